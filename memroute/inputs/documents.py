@@ -44,7 +44,8 @@ def load_documents(path: Path, id: str, encoding: str = "utf-8-sig") -> list[Doc
         raise InputError(f"{path}: this is not a known kind of document. Save it as {', '.join(_SUFFIXES)}.")
     if path.suffix.lower() in _JSON_LINES:
         return _from_rows(read_json_lines(path, Columns(TableOptions(encoding=encoding), _LAYOUTS)))
-    Row(ascii(str(path)), {}).checked(id, "file name")
+    if id != id.encode(errors="replace").decode():
+        raise InputError(f"{str(path)!a}: the file's name is not UTF-8. Rename it.")
     try:
         document = _read(path, id, encoding)
     except RecursionError as error:

@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import UTC, date, datetime, time
+from datetime import UTC, datetime, time
 
 from memroute.inputs.headers import Columns
 from memroute.inputs.limits import MAX_ANSWER_CHARS, MAX_QUESTION_CHARS
@@ -13,6 +13,8 @@ from memroute.records import FactRow
 _LAYOUTS = (("question", "answer"), ("subject", "relation", "object"))
 _SUBJECT_SLOT = re.compile(r"\[X\]|\{\}")
 _OBJECT_SLOT = re.compile(r"\s*\[Y\]\s*\.?$")
+# Only spellings in which day and month cannot be confused.
+_DATE_SPELLINGS = ("%Y-%m-%d", "%Y/%m/%d", "%Y年%m月%d日", "%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y")
 _YES = {"true", "yes", "y", "t", "1", "1.0", "x", "是"}
 _NO = {"false", "no", "n", "f", "0", "0.0", "", "否"}
 
@@ -57,14 +59,14 @@ def _expires(row: Row) -> datetime | None:
     text = str(cell.moment) if isinstance(cell, Unclear) and cell.moment else row.text("expires")
     if not text:
         return None
-    with suppress(ValueError):
-        return datetime.combine(date.fromisoformat(text), time.max, UTC)
-    with suppress(ValueError, OverflowError):
-        # fromisoformat would take some Unix times for compact dates.
-        if not text.isdigit():
+    for spelling in _DATE_SPELLINGS:
+        with suppress(ValueError):
+            return datetime.combine(datetime.strptime(text, spelling), time.max, UTC)
+    if ":" in text:  # fromisoformat would also take some Unix times, as compact dates
+        with suppress(ValueError, OverflowError):
             moment = datetime.fromisoformat(text)
             return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     raise row.error(
-        f"expires is {text[:40]!r}, which is not an ISO date. "
+        f"expires is {text[:40]!r}, which is ambiguous or not a date. "
         "Write year-month-day, as in 2027-01-31 or 2027-01-31T18:00+01:00."
     )

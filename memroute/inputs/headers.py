@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice, zip_longest
 
 from memroute.errors import InputError
@@ -21,6 +22,7 @@ _SPELLINGS = {
 }
 
 
+@lru_cache(maxsize=1024, typed=True)
 def normalise(header: object) -> str:
     text = "" if header is None else unicodedata.normalize("NFKC", str(header))
     text = re.sub("[\ufeff\u200b]", "", text).casefold().strip().rstrip(":*").rstrip()
@@ -67,10 +69,14 @@ class Columns:
         return [name for name in self.chosen.values() if name not in names] + min(lacking, key=len)
 
     def find_header(self, grid: Iterable[Sequence[object]]) -> int | None:
+        lone = None  # a lone cell such as "Questions" may be a title, so a wider header below it wins
         for index, cells in enumerate(islice(grid, MAX_ROWS_ABOVE_HEADER + 1)):
-            if not all(map(is_blank, cells)) and not self.missing(cells):
-                return index
-        return None
+            names = [cell for cell in cells if not is_blank(cell)]
+            if names and not self.missing(names):
+                if len(names) > 1:
+                    return index
+                lone = index if lone is None else lone
+        return lone
 
     def not_found(self, place: str, candidates: Iterable[Sequence[object]]) -> InputError:
         """The error for a table with no header, quoting the row that looks most like one."""
@@ -90,7 +96,7 @@ class Columns:
         )
 
     def rows(self, place: str, grid: Sequence[Sequence[object]], header_index: int) -> list[Row]:
-        """The rows under the header, numbered as a spreadsheet does. Blank rows and repeats of it are left out."""
+        """The rows under the header, less blank ones and its repeats, numbered as in a spreadsheet."""
         header = grid[header_index]
         return [
             Row(f"{place}, row {number}", self.cells(zip_longest(header, cells)))
