@@ -15,3 +15,12 @@ class ModelError(MemrouteError):
 
 class StoreError(MemrouteError):
     """The workspace cannot be read or written."""
+
+
+def check_removal(removed: int, total: int, what: str) -> None:
+    """Losing over a fifth of a source is more often a cut-off file than a plan."""
+    if removed * 5 > total:
+        raise InputError(
+            f"This would remove {removed} of {total} {what}. Nothing was changed. "
+            "See which with --dry-run, and pass --yes (yes=True in Python) if that is meant."
+        )

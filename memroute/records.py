@@ -1,7 +1,23 @@
 """The frozen records that pass between stages and reach callers."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Vectors = NDArray[np.float32]
+Route = Literal["parametric", "retrieval", "abstain"]
+Action = Literal["added", "changed", "removed", "unchanged"]
+
+Progress = Callable[[str, int, int], None]
+"""Called with a stage's name, the steps done and the steps in all."""
+
+
+def no_progress(stage: str, done: int, total: int) -> None:
+    pass
 
 
 @dataclass(frozen=True)
@@ -46,3 +62,106 @@ class Document:
     id: str
     title: str
     sections: tuple[Section, ...]
+
+
+@dataclass(frozen=True)
+class Query:
+    """An embedded question. `legible` is the share of it that the embedder's vocabulary covers."""
+
+    text: str
+    vector: Vectors
+    legible: float
+
+
+@dataclass(frozen=True)
+class Draft:
+    """What the skeleton wrote, with the figures of its least sure token."""
+
+    text: str
+    finished: bool
+    probability: float
+    entropy: float
+    margin: float
+
+    def gives(self, key: str | None) -> bool:
+        return self.finished and self.text == key
+
+
+@dataclass(frozen=True)
+class Fact:
+    id: str
+    question: str
+    answer: str
+    paraphrases: tuple[str, ...]
+    source: str | None
+    volatile: bool
+    expires: datetime | None
+    in_weights: bool
+
+
+@dataclass(frozen=True)
+class FactChange(Fact):
+    change: Action
+    previous_answer: str | None
+
+
+@dataclass(frozen=True)
+class Source:
+    """What an answer rests on. `location` is a passage's page or heading, or a fact's source."""
+
+    kind: Literal["fact", "document", "memory"]
+    id: str
+    text: str
+    score: float
+    location: str = ""
+
+
+@dataclass(frozen=True)
+class Explanation:
+    reason: str
+    draft: str | None = None
+    nearest_fact: str | None = None
+    signals: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Answer:
+    question: str
+    text: str
+    route: Route
+    confidence: float
+    sources: list[Source]
+    explanation: Explanation
+    used_reader: bool = False
+    seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class Update:
+    """What a change of facts did. The facts are live whatever happened to the weights.
+
+    `in_weights` says whether the weights hold all the facts concerned that may enter them, and
+    `checkpoint` is the one that is current afterwards.
+    """
+
+    added: int
+    changed: int
+    removed: int
+    unchanged: int
+    in_weights: bool
+    checkpoint: str | None
+    reason: str
+    held: int = 0
+    missed: tuple[str, ...] = ()
+    seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class IndexReport:
+    """Document ids by what happened to them, and a message for each file that was left out."""
+
+    added: list[str]
+    changed: list[str]
+    removed: list[str]
+    unchanged: int
+    skipped: list[str]

@@ -26,9 +26,7 @@ _LOADERS = {
 }
 
 
-def load_table(
-    path: TableSource, options: TableOptions = DEFAULT_OPTIONS, required: Sequence[str] = ()
-) -> list[Row]:
+def load_table(path: TableSource, options: TableOptions = DEFAULT_OPTIONS, required: Sequence[str] = ()) -> list[Row]:
     """The rows under the first header that has every required column."""
     return read_rows(path, Columns(options, [required]))
 

@@ -1,0 +1,31 @@
+"""The command line: parse, call the workspace, render."""
+
+import io
+import logging
+import sys
+
+import typer
+
+from memroute.cli import answering, demo, knowledge, setup
+from memroute.cli.output import warn
+from memroute.errors import MemrouteError, StoreError
+
+app = typer.Typer(
+    help="Answer questions from a tuned model's weights or from retrieval, whichever can be trusted.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for _module in (demo, setup, knowledge, answering):
+    app.add_typer(_module.app)
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+    try:
+        app(prog_name="memroute")
+    except MemrouteError as error:
+        warn(f"error: {error}")
+        sys.exit(1 if isinstance(error, StoreError) else 2)

@@ -1,0 +1,40 @@
+"""Running an evaluation, and logging it."""
+
+import time
+from collections.abc import Sequence
+
+from memroute.experiments.evaluation import Evaluation, score
+from memroute.inputs import TableOptions, load_questions
+from memroute.knowledge import Knowledge
+from memroute.records import LabelledQuestion
+from memroute.router.path import RouteChoice, Router
+from memroute.tracking.runs import Run, Tracker
+from memroute.updates.facts import Input, paths_or_rows
+
+
+def labelled(given: Input, options: TableOptions) -> list[LabelledQuestion]:
+    paths, rows = paths_or_rows(given)
+    return [label for path in paths for label in load_questions(path, options)] or load_questions(rows, options)
+
+
+def evaluate(
+    knowledge: Knowledge, tracker: Tracker, labels: Sequence[LabelledQuestion], route: RouteChoice
+) -> Evaluation:
+    """Ask one question at a time, so that the latencies are those that a user would see."""
+    began, router, answers = time.time(), Router(knowledge), []
+    for label in labels:
+        loaded = knowledge.models.loaded
+        (answer,) = router.answer([label.question], route)
+        if knowledge.models.loaded != loaded:  # loading a model is no part of an answer's time
+            (answer,) = router.answer([label.question], route)
+        answers.append(answer)
+        knowledge.progress("Answering", len(answers), len(labels))
+    result = score(answers, labels)
+    parameters = {
+        "route": route,
+        "checkpoint": knowledge.database.head().checkpoint,
+        "questions": len(labels),
+    }
+    parameters |= knowledge.settings.gate.model_dump()
+    tracker.log(Run("eval", began, labels, parameters, result.metrics())).result()
+    return result

@@ -1,0 +1,1 @@
+"""LoRA training: what is taught, and the loop that teaches it."""

@@ -1,0 +1,134 @@
+"""The training loop. It dwells on what is not yet learned, and stops when the facts are held."""
+
+import math
+import random
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import torch
+
+from memroute.models.base import BATCH_TOKENS, Example
+from memroute.models.runtime import batches
+from memroute.models.trainee import Trainee
+from memroute.settings import TrainingSettings
+
+# Chosen on the mixed workload's dev half.
+BATCH = 32
+WARMUP_STEPS = 10
+LOWEST_RATE = 0.1  # as a share of the peak
+FULL_VOCABULARY_EVERY = 4
+LEARNED = 0.9  # an example is learned when each of its tokens has this probability
+HELD = 0.5  # above this, a token is the likeliest one
+LEFT_UNLEARNED = 0.1  # the share of new examples that may stay unlearned
+LEFT_UNHELD = 0.004  # the share of taught wordings that may stay unheld
+MIN_STEPS_ALLOWED = 200  # a handful of facts needs many more passes than `max_epochs`
+SAVE_EVERY_SECONDS = 10
+TYPICAL_LAST_LOSS = 0.03
+
+
+@dataclass
+class State:
+    """All that a resumed job needs, beside the adapter and the optimiser's momentum."""
+
+    chances: list[float]
+    queue: list[list[int]] = field(default_factory=list)
+    steps: int = 0
+    epochs: int = 0
+    to_learn: int = 1
+    losses: list[float] = field(default_factory=list)
+    learned: list[float] = field(default_factory=list)
+
+    @property
+    def diverged(self) -> bool:
+        return bool(self.losses) and not math.isfinite(self.losses[-1])
+
+    @property
+    def percent(self) -> int:
+        """How far the loss has come down, on a log scale. It is a guess at progress, short of 100."""
+        recent = max(sum(self.losses[-10:]) / len(self.losses[-10:]), TYPICAL_LAST_LOSS)
+        first = max(*self.losses[:10], 2 * TYPICAL_LAST_LOSS)
+        return 0 if self.diverged else max(0, int(99 * math.log(first / recent) / math.log(first / TYPICAL_LAST_LOSS)))
+
+    def unlearned(self) -> list[int]:
+        return [n for n, chance in enumerate(self.chances) if not chance >= LEARNED]
+
+
+class Loop:
+    def __init__(self, trainee: Trainee, settings: TrainingSettings) -> None:
+        self.trainee, self._settings = trainee, settings
+        # Muon's orthogonal steps serve rare facts as well as common ones, and need fewer passes than AdamW's.
+        self.optimizer = torch.optim.Muon(
+            trainee.parameters, weight_decay=0, momentum=0.9, ns_steps=3, adjust_lr_fn="match_rms_adamw"
+        )
+
+    def start(self, examples: Sequence[Example], known: Sequence[int]) -> State:
+        """The state before the first step. Only the `known` examples may be learned already."""
+        state = State([0.0] * len(examples))
+        self._measure(examples, known, state)
+        state.to_learn = max(len(state.unlearned()), 1)
+        return state
+
+    def run(
+        self,
+        examples: Sequence[Example],
+        taught: Sequence[int],
+        state: State,
+        report: Callable[[State], None],
+        save: Callable[[State], None],
+    ) -> None:
+        """Train until the `taught` wordings are held and most other examples are learned."""
+        allowed = max(MIN_STEPS_ALLOWED, self._settings.max_epochs * len(examples) // BATCH)
+        saved = time.monotonic()
+        while state.steps < allowed and not state.diverged:
+            if not state.queue:
+                if self._is_done(examples, taught, state):
+                    return
+                state.queue = self._next_epoch(examples, state)
+                state.epochs += 1
+            self._step(examples, state)
+            if time.monotonic() - saved > SAVE_EVERY_SECONDS:
+                save(state)
+                saved = time.monotonic()
+            report(state)
+
+    def _step(self, examples: Sequence[Example], state: State) -> None:
+        batch, left = state.queue.pop(), len(state.unlearned())
+        # The rate falls as the examples are learned, so no number of steps has to be planned.
+        decay = min(1.0, max(LOWEST_RATE, left / state.to_learn))
+        warmup = min(1.0, (state.steps + 1) / WARMUP_STEPS)
+        self.optimizer.param_groups[0]["lr"] = self._settings.learning_rate * warmup * decay
+        shortlist = state.steps % FULL_VOCABULARY_EVERY > 0
+        loss, chances = self.trainee.step([examples[n] for n in batch], learn=True, shortlist=shortlist)
+        torch.nn.utils.clip_grad_norm_(self.trainee.parameters, 1.0, foreach=True)
+        self.optimizer.step()
+        self.optimizer.zero_grad()
+        for n, chance in zip(batch, chances, strict=True):
+            state.chances[n] = chance
+        state.steps += 1
+        state.losses.append(loss)
+        state.learned.append(1 - left / len(examples))
+
+    def _is_done(self, examples: Sequence[Example], taught: Sequence[int], state: State) -> bool:
+        if len(state.unlearned()) > max(LEFT_UNLEARNED * state.to_learn, LEFT_UNHELD * len(examples)):
+            return False
+        self._measure(examples, taught, state)
+        return sum(not state.chances[n] > HELD for n in taught) <= LEFT_UNHELD * len(taught)
+
+    def _measure(self, examples: Sequence[Example], which: Sequence[int], state: State) -> None:
+        for batch in batches([len(examples[n].inputs) for n in which], BATCH_TOKENS):
+            _, chances = self.trainee.step([examples[which[i]] for i in batch], learn=False)
+            for i, chance in zip(batch, chances, strict=True):
+                state.chances[which[i]] = chance
+
+    def _next_epoch(self, examples: Sequence[Example], state: State) -> list[list[int]]:
+        """The unlearned examples, with half as many learned ones as replay, in batches of like length."""
+        rng = random.Random(f"{self._settings.seed} {state.epochs}")
+        chosen = state.unlearned()
+        learned = [n for n, chance in enumerate(state.chances) if chance >= LEARNED]
+        chosen += rng.sample(learned, min(len(learned), max(len(chosen) // 2, BATCH)))
+        chosen.sort(key=lambda n: len(examples[n].inputs) + 4 * rng.random())
+        count = math.ceil(len(chosen) / BATCH)
+        queue = [chosen[len(chosen) * n // count : len(chosen) * (n + 1) // count] for n in range(count)]
+        rng.shuffle(queue)
+        return queue

@@ -1,0 +1,131 @@
+"""A workspace's stores and models, and one consistent view of them."""
+
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import sqlalchemy as sa
+
+from memroute.errors import ModelError, StoreError
+from memroute.ledger.view import Ledger
+from memroute.models.hub import locate
+from memroute.models.shelf import Models
+from memroute.records import Progress
+from memroute.retrieval.library import Library, chunk_of
+from memroute.settings import Settings
+from memroute.store import schema
+from memroute.store.checkpoints import CheckpointFolder, Manifest
+from memroute.store.database import Database, Head, read_head, set_head
+from memroute.store.embeddings import replace_vectors
+
+if TYPE_CHECKING:
+    from memroute.models.skeleton import Skeleton
+
+
+class Weights:
+    """A checkpoint, or the lack of one. Its adapter is loaded on first use."""
+
+    def __init__(self, id: str | None, folder: CheckpointFolder, models: Models, skeleton: str) -> None:
+        self.id, self._folder, self._models = id, folder, models
+        manifest = folder.manifest(id) if id else Manifest()
+        self.foreign = manifest.base if id and not _is_base_of(manifest, skeleton) else None
+        """The base model that the checkpoint was trained on, if that is not the one in use."""
+        self.manifest = Manifest() if self.foreign else manifest
+        self.held: Mapping[str, str] = self.manifest.held
+
+    @cached_property
+    def skeleton(self) -> "Skeleton":
+        from memroute.models.adapter import Adapter
+        from memroute.models.skeleton import Skeleton
+
+        base = self._models.base
+        usable = self.id and self.manifest.base_revision == base.files.revision
+        return Skeleton(base, Adapter.load(self._folder.path(self.id)) if self.id and usable else Adapter())
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    head: Head
+    ledger: Ledger
+    library: Library
+    weights: Weights
+
+
+class Knowledge:
+    def __init__(self, folder: Path, database: Database, settings: Settings, progress: Progress) -> None:
+        self.folder, self.database, self.settings, self.progress = folder, database, settings, progress
+        self.models = Models(settings.models, progress)
+        self.checkpoints = CheckpointFolder(folder / "checkpoints")
+        self._lock = threading.RLock()
+        self._ledger, self._library = Ledger(), Library()
+        self._weights = self.open_weights(None)
+        self._embedded = False
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Snapshot]:
+        """The newest state. No other thread moves it on while the block runs."""
+        with self._lock:
+            self.adopt_embedder()
+            head = self.database.head()
+            if head.revision != self._library.revision:
+                with self.database.read() as connection:
+                    head = self.checked_head(connection)
+                    try:
+                        self._ledger.catch_up(connection, head.revision)
+                        self._library.catch_up(connection, head.revision)
+                    except BaseException:  # a half-updated cache is worse than none
+                        self._ledger, self._library = Ledger(), Library()
+                        raise
+            yield Snapshot(head, self._ledger, self._library, self.weights(head))
+
+    def weights(self, head: Head) -> Weights:
+        with self._lock:
+            if self._weights.id != head.checkpoint:
+                self._weights = self.open_weights(head.checkpoint)
+            return self._weights
+
+    def open_weights(self, id: str | None) -> Weights:
+        return Weights(id, self.checkpoints, self.models, self.settings.models.skeleton)
+
+    def serve(self, id: str, skeleton: "Skeleton") -> None:
+        """Spare the next question from loading a checkpoint that this process has just made."""
+        weights = self.open_weights(id)
+        weights.skeleton = skeleton
+        with self._lock:
+            self._weights = weights
+
+    def checked_head(self, connection: sa.Connection) -> Head:
+        """The head, once it is certain that the stored vectors are this process's embedder's."""
+        head = read_head(connection)
+        if head.embedder != self.models.embedder.fingerprint:
+            raise StoreError(f"Another process changed the embedder to {head.embedder}. Open the workspace again.")
+        return head
+
+    def adopt_embedder(self) -> None:
+        """Embed everything again if the stored vectors are another model's."""
+        if self._embedded:
+            return
+        embedder = self.models.embedder
+        if self.database.head().embedder != embedder.fingerprint:
+            with self.database.write() as connection:
+                facts, chunks = schema.fact_versions, schema.chunks
+                wordings = dict(connection.execute(sa.select(facts.c["version", "wordings"])).tuples().all())
+                passages = {row.id: (chunk_of(row).captioned,) for row in connection.execute(sa.select(chunks))}
+                questions = partial(embedder.questions, progress=self.progress)
+                replace_vectors(connection, facts.c.vectors, wordings, questions)
+                replace_vectors(
+                    connection, chunks.c.vector, passages, partial(embedder.passages, progress=self.progress)
+                )
+                set_head(connection, embedder=embedder.fingerprint, revision=read_head(connection).revision + 1)
+        self._embedded = True
+
+
+def _is_base_of(manifest: Manifest, skeleton: str) -> bool:
+    try:
+        return locate(skeleton, download=False).revision == manifest.base_revision
+    except ModelError:  # not downloaded yet
+        return skeleton == manifest.base

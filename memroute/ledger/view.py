@@ -1,0 +1,97 @@
+"""The ledger in memory: its live facts, searchable, caught up to a revision."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import sqlalchemy as sa
+
+from memroute.ledger.versions import Version, versions_after
+from memroute.records import Query, Vectors
+from memroute.search import HybridIndex
+from memroute.text.vocabulary import Vocabulary
+from memroute.text.words import question_key
+
+WORDINGS_SEARCHED = 30
+HINTS = 5
+
+
+@dataclass(frozen=True)
+class Hint:
+    """A fact that a question may mean, and its wording that is nearest to the question."""
+
+    fact: Version
+    wording: str
+    score: float
+    cosine: float
+    exact: bool
+
+
+class Ledger:
+    def __init__(self) -> None:
+        self.revision = 0
+        self.facts: dict[str, Version] = {}
+        self.vocabulary = Vocabulary()
+        self._index = HybridIndex()
+        self._entries: list[tuple[Version, str]] = []  # by id in the index
+        self._entry_ids: dict[str, range] = {}
+        self._vectors: dict[str, Vectors] = {}
+        self._by_key: dict[str, str] = {}
+        self._former: list[tuple[Version, Vectors]] = []
+
+    def catch_up(self, connection: sa.Connection, revision: int) -> None:
+        fresh: dict[str, tuple[Version, Vectors]] = {}
+        for version, vectors in list(versions_after(connection, self.revision)):
+            if version.id in fresh:
+                self._former.append(fresh[version.id])
+            fresh[version.id] = version, vectors
+        removed = [entry for id in fresh if id in self.facts for entry in self._drop(id)]
+        first = len(self._entries)
+        added = [self._add(*found) for found in fresh.values() if not found[0].retracted]
+        texts = [wording for _, wording in self._entries[first:]]
+        stacked = np.concatenate(added) if added else np.empty((0, 0), np.float32)
+        self._index.update(range(first, len(self._entries)), texts, stacked, removed)
+        self.revision = revision
+
+    def live(self) -> list[Version]:
+        return [fact for fact in self.facts.values() if fact.live]
+
+    def nearest(self, queries: Sequence[Query]) -> list[list[Hint]]:
+        """For each question the live facts that it may mean, likeliest first."""
+        results = []
+        for query, hits in zip(queries, self._index.search(queries, WORDINGS_SEARCHED), strict=True):
+            hints: dict[str, Hint] = {}
+            if exact := self.facts.get(self._by_key.get(question_key(query.text), "")):
+                hints[exact.id] = Hint(exact, query.text, 1.0, 1.0, exact=True)
+            for hit in hits:
+                fact, wording = self._entries[hit.id]
+                hints.setdefault(fact.id, Hint(fact, wording, hit.score, hit.cosine, exact=False))
+            results.append([hint for hint in hints.values() if hint.fact.live][:HINTS])
+        return results
+
+    def outdated(self, query: Query, min_cosine: float) -> list[Version]:
+        """Versions near this question whose answer has since changed, expired or been retracted."""
+        expired = [(fact, self._vectors[id]) for id, fact in self.facts.items() if not fact.live]
+        return [
+            old
+            for old, vectors in self._former + expired
+            if (vectors @ query.vector).max() >= min_cosine
+            and not ((now := self.facts.get(old.id)) and now.live and now.answer == old.answer)
+        ]
+
+    def _add(self, fact: Version, vectors: Vectors) -> Vectors:
+        self.facts[fact.id], self._vectors[fact.id] = fact, vectors
+        self._entry_ids[fact.id] = range(len(self._entries), len(self._entries) + len(fact.wordings))
+        self._entries += [(fact, wording) for wording in fact.wordings]
+        self._by_key.update(dict.fromkeys(fact.keys, fact.id))
+        self.vocabulary.add(fact.wordings)
+        return vectors
+
+    def _drop(self, id: str) -> range:
+        fact = self.facts.pop(id)
+        self._former.append((fact, self._vectors.pop(id)))
+        for key in fact.keys:
+            if self._by_key.get(key) == id:
+                del self._by_key[key]
+        self.vocabulary.add(fact.wordings, times=-1)
+        return self._entry_ids.pop(id)

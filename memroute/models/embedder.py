@@ -1,0 +1,77 @@
+"""Vectors for questions and passages."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import torch
+from sentence_transformers import SentenceTransformer
+
+from memroute.models.hub import ModelFiles
+from memroute.models.runtime import batches, loading, pick_device, pick_dtype
+from memroute.models.surgery import frozen
+from memroute.records import Progress, Query, Vectors, no_progress
+
+_BATCH_CHARACTERS = 8000
+_WORDS_KEPT = 20_000
+_FINAL_PUNCTUATION = "?？.。!！ \n"
+
+
+class Embedder:
+    def __init__(self, files: ModelFiles, device: str, dtype: str) -> None:
+        self.fingerprint = files.fingerprint
+        with loading(files):
+            self._device = pick_device(device)
+            options = {"dtype": pick_dtype(dtype, self._device), "use_safetensors": True}
+            model = SentenceTransformer(str(files.folder), device=str(self._device), model_kwargs=options)
+        self._model: Any = frozen(model.eval().requires_grad_(False))
+        self._pieces = lru_cache(_WORDS_KEPT)(self._find_pieces)
+        self._word_vector = lru_cache(_WORDS_KEPT)(self._find_word_vector)
+
+    def queries(self, texts: Sequence[str]) -> list[Query]:
+        vectors, legible = self._embed(_bare(texts), "query", no_progress)
+        return list(map(Query, texts, vectors, legible))
+
+    def questions(self, texts: Sequence[str], progress: Progress = no_progress) -> Vectors:
+        return self._embed(_bare(texts), "query", progress)[0]
+
+    def passages(self, texts: Sequence[str], progress: Progress = no_progress) -> Vectors:
+        return self._embed(texts, "document", progress)[0]
+
+    def unusual(self, word: str) -> bool:
+        """Whether the model's vocabulary has to spell the word in pieces, as it does most names."""
+        return len(self._pieces(word)) > 2
+
+    def word_vectors(self, words: Sequence[str]) -> Vectors:
+        """Unit vectors from the model's input table. They cost no forward pass."""
+        return np.stack([self._word_vector(word) for word in words])
+
+    def _find_pieces(self, word: str) -> list[int]:
+        return list(self._model.tokenizer.encode(word, add_special_tokens=False))
+
+    def _find_word_vector(self, word: str) -> Vectors:
+        table = self._model.transformers_model.get_input_embeddings().weight
+        vector = table[self._pieces(word)].float().sum(0)
+        return torch.nn.functional.normalize(vector, dim=0).cpu().numpy()
+
+    @torch.inference_mode()
+    def _embed(self, texts: Sequence[str], role: str, progress: Progress) -> tuple[Vectors, list[float]]:
+        found: dict[int, tuple[Vectors, float]] = {}
+        unknown = self._model.tokenizer.unk_token_id
+        for batch in batches([len(text.encode()) for text in texts], _BATCH_CHARACTERS):
+            inputs = self._model.preprocess([texts[i] for i in batch], prompt=self._model.prompts.get(role) or None)
+            tokens = inputs["input_ids"].numpy()
+            lengths = np.maximum(inputs["attention_mask"].numpy().sum(1) - 2, 1)  # less the two markers
+            legible = (1 - (tokens == unknown).sum(1) / lengths).clip(0, 1)
+            inputs = {name: v.to(self._device) if torch.is_tensor(v) else v for name, v in inputs.items()}
+            vectors = torch.nn.functional.normalize(self._model(inputs)["sentence_embedding"].float())
+            found.update(zip(batch, zip(vectors.cpu().numpy(), legible.tolist(), strict=True), strict=True))
+            progress("Embedding", len(found), len(texts))
+        ordered = [found[i] for i in range(len(texts))]
+        return np.array([vector for vector, _ in ordered], np.float32), [share for _, share in ordered]
+
+
+def _bare(questions: Sequence[str]) -> list[str]:
+    """A question means the same with and without its question mark."""
+    return [question.rstrip(_FINAL_PUNCTUATION) for question in questions]

@@ -1,0 +1,54 @@
+"""A workspace's models, each loaded on first use. Workspaces in one process share them."""
+
+import threading
+from collections.abc import Callable
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any, cast
+
+from memroute.models.hub import ModelFiles, locate
+from memroute.records import Progress
+from memroute.settings import ModelSettings
+
+if TYPE_CHECKING:
+    from memroute.models.base import Base
+    from memroute.models.embedder import Embedder
+    from memroute.models.reader import Reader
+
+_LOADING = threading.Lock()
+
+
+class Models:
+    def __init__(self, settings: ModelSettings, progress: Progress) -> None:
+        self._settings, self._progress = settings, progress
+        self.loaded = 0
+
+    @cached_property
+    def embedder(self) -> "Embedder":
+        from memroute.models.embedder import Embedder
+
+        return cast(Embedder, self._get(Embedder, self._settings.embedder))
+
+    @cached_property
+    def base(self) -> "Base":
+        from memroute.models.base import Base
+
+        return cast(Base, self._get(Base, self._settings.skeleton))
+
+    @cached_property
+    def reader(self) -> "Reader":
+        from memroute.models.reader import Reader
+
+        return cast(Reader, self._get(Reader, self._settings.reader))
+
+    def _get(self, kind: Callable[[ModelFiles, str, str], Any], name: str) -> Any:
+        self._progress(f"Loading {name}", 0, 1)
+        with _LOADING:
+            model = _load(kind, locate(name), self._settings.device, self._settings.dtype)
+        self._progress(f"Loading {name}", 1, 1)
+        self.loaded += 1
+        return model
+
+
+@lru_cache(maxsize=6)
+def _load(kind: Callable[[ModelFiles, str, str], Any], files: ModelFiles, device: str, dtype: str) -> Any:
+    return kind(files, device, dtype)

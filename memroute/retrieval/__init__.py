@@ -1,0 +1,1 @@
+"""The library: documents, cut into chunks and searched."""

@@ -1,0 +1,1 @@
+"""A question's path: signals, the gate, and reading."""

@@ -1,0 +1,77 @@
+"""The way of a question, in two batched stages."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal, get_args
+
+from memroute.errors import InputError
+from memroute.inputs import MAX_QUESTION_CHARS
+from memroute.knowledge import Knowledge
+from memroute.records import Answer, Source
+from memroute.router.deciding import Decider
+from memroute.router.pending import PendingRead
+from memroute.router.reading import Readings
+
+RouteChoice = Literal["auto", "retrieval", "parametric"]
+BATCH = 256
+
+
+class Router:
+    def __init__(self, knowledge: Knowledge) -> None:
+        self._knowledge = knowledge
+
+    def answer(self, questions: Sequence[str], route: RouteChoice) -> list[Answer]:
+        """Answers in order. Each carries its share of its batch's time."""
+        if route not in get_args(RouteChoice):
+            raise InputError(f"There is no route {route!r}. Choose auto, retrieval or parametric.")
+        questions = [checked_question(question) for question in questions]
+        answers: list[Answer] = []
+        for start in range(0, len(questions), BATCH):
+            began = time.perf_counter()
+            decided = self.decide(questions[start : start + BATCH], route)
+            between = time.perf_counter()
+            pending = [item for item in decided if isinstance(item, PendingRead)]
+            read = iter(self.read(pending))
+            deciding, reading = (
+                (between - began) / len(decided),
+                (time.perf_counter() - between) / (len(pending) or 1),
+            )
+            answers += [
+                replace(item, seconds=deciding)
+                if isinstance(item, Answer)
+                else replace(next(read), seconds=deciding + reading)
+                for item in decided
+            ]
+            if len(questions) > BATCH:
+                self._knowledge.progress("Answering", len(answers), len(questions))
+        return answers
+
+    def decide(self, questions: Sequence[str], route: RouteChoice) -> Sequence[Answer | PendingRead]:
+        knowledge = self._knowledge
+        queries = knowledge.models.embedder.queries(questions)
+        with knowledge.snapshot() as snapshot:
+            decider = Decider(snapshot, knowledge.models, knowledge.settings)
+            if route == "parametric":
+                return decider.raw_drafts(queries)
+            return decider.decide(queries, weights=route == "auto")
+
+    def read(self, pending: Sequence[PendingRead]) -> list[Answer]:
+        return Readings(self._knowledge.models.reader, self._knowledge.settings).read(pending) if pending else []
+
+    def search(self, text: str, k: int) -> list[Source]:
+        if k < 1:
+            raise InputError(f"k is {k}. Ask for at least one passage.")
+        queries = self._knowledge.models.embedder.queries([checked_question(text)])
+        with self._knowledge.snapshot() as snapshot:
+            return [passage.chunk.as_source(passage.score) for passage in snapshot.library.search(queries, k)[0]]
+
+
+def checked_question(question: object) -> str:
+    if not isinstance(question, str) or not question.strip():
+        raise InputError("The question is empty, or is not text.")
+    if len(question) > MAX_QUESTION_CHARS:
+        raise InputError(f"The question has {len(question):,} characters. The limit is {MAX_QUESTION_CHARS:,}.")
+    if "\0" in question or question != question.encode(errors="replace").decode():
+        raise InputError("The question holds bytes that are not text. Send it as UTF-8.")
+    return question.strip()

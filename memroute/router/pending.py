@@ -1,0 +1,45 @@
+"""A question between the two stages, and the answers that it can become."""
+
+from dataclasses import dataclass, replace
+
+from memroute.ledger.versions import Version
+from memroute.records import Answer, Explanation, Route, Source
+from memroute.retrieval.library import Passage
+from memroute.router.nearness import Nearness
+
+
+@dataclass(frozen=True)
+class Outdated:
+    """An answer that a fact near the question used to have, and the fact now, if it is live."""
+
+    old: Version
+    current: Version | None
+
+
+@dataclass(frozen=True)
+class PendingRead:
+    """All that the reader needs. It does not change when the workspace does."""
+
+    question: str
+    explanation: Explanation
+    facts: tuple[Nearness, ...] = ()
+    passages: tuple[Passage, ...] = ()
+    outdated: tuple[Outdated, ...] = ()
+
+    def answer(
+        self,
+        text: str,
+        route: Route,
+        confidence: float,
+        sources: list[Source],
+        reason: str,
+        *,
+        read: bool = False,
+    ) -> Answer:
+        reasons = "; ".join(filter(None, (self.explanation.reason, reason)))
+        explanation = replace(self.explanation, reason=reasons)
+        return Answer(self.question, text, route, min(max(confidence, 0.0), 1.0), sources, explanation, read)
+
+    def from_fact(self, fact: Version, route: Route, confidence: float, reason: str, *, read: bool = False) -> Answer:
+        source = Source("fact", fact.id, fact.answer, confidence, fact.source or "")
+        return self.answer(fact.answer, route, confidence, [source], reason, read=read)

@@ -1,0 +1,143 @@
+"""`memroute.toml`: its keys, their defaults and their checks."""
+
+import difflib
+import textwrap
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import tomlkit
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
+from tomlkit.exceptions import TOMLKitError
+
+from memroute.errors import InputError
+
+FILE_NAME = "memroute.toml"
+MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Count = Annotated[int, Field(ge=1)]
+Name = Annotated[str, Field(min_length=1)]
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, allow_inf_nan=False)
+
+
+class ModelSettings(_Table):
+    skeleton: Name = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    """The causal model that learns facts: a hub name or a folder. After a change, facts are
+    answered by retrieval until they are learned again."""
+    embedder: Name = "sentence-transformers/all-MiniLM-L6-v2"
+    """Any sentence-transformers model. After a change, everything is embedded again."""
+    reader: Name = "google/flan-t5-base"
+    """The model that answers from passages, encoder-decoder or causal."""
+    device: Annotated[str, Field(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")] = "auto"
+    """auto, cpu, cuda, cuda:N or mps."""
+    dtype: Literal["auto", "float32", "bfloat16"] = "auto"
+    """auto, float32 or bfloat16. auto takes bfloat16 only where it is native."""
+
+
+class TrainingSettings(_Table):
+    layers: Count | Literal["all"] = 4
+    """How many of the top layers are tuned, or "all"."""
+    rank: Count = 64
+    """The rank of the LoRA adapter that one job trains."""
+    max_rank: Count = 192
+    """Earlier adapters are folded in, and cut so that the sum has at most this rank."""
+    learning_rate: Annotated[float, Field(gt=0)] = 0.009
+    """The peak learning rate."""
+    rewordings: Annotated[int, Field(ge=0)] = 3
+    """How many rewordings are made up for a fact that has one wording."""
+    max_epochs: Count = 12
+    """Training stops when the facts are held, or after this many passes."""
+    seed: int = 0
+    """Seeds rewordings and training."""
+
+
+class GateSettings(_Table):
+    min_probability: Share = 0.8
+    """The threshold gate trusts a draft only if each token's probability is above this..."""
+    max_entropy: Annotated[float, Field(ge=0)] = 0.3
+    """...and each token's entropy is below this, in nats."""
+
+
+class RetrievalSettings(_Table):
+    passages: Count = 3
+    """The most passages that the reader sees for one question."""
+    chunk_characters: Annotated[int, Field(ge=100)] = 800
+    """The longest chunk. It applies to documents indexed after a change."""
+    token_budget: Annotated[int, Field(ge=128)] = 512
+    """The most tokens in the reader's prompt."""
+
+
+class AnswerSettings(_Table):
+    unknown: Name = "I don't know."
+    """The reply when nothing supports an answer."""
+
+
+class TrackingSettings(_Table):
+    experiment: Name = "memroute"
+    """The MLflow experiment that runs are logged to."""
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(extra="forbid", frozen=True)
+
+    @classmethod
+    def settings_customise_sources(cls, settings_cls: Any, init_settings: Any, *_: Any, **__: Any) -> tuple[Any]:
+        return (init_settings,)  # `load_settings` layers the environment itself
+
+    models: ModelSettings = ModelSettings()
+    training: TrainingSettings = TrainingSettings()
+    gate: GateSettings = GateSettings()
+    retrieval: RetrievalSettings = RetrievalSettings()
+    answers: AnswerSettings = AnswerSettings()
+    tracking: TrackingSettings = TrackingSettings()
+
+
+Overrides = Mapping[str, Mapping[str, Any]]
+
+
+def load_settings(file: Path, overrides: Overrides | None = None, *, environment: bool = True) -> Settings:
+    """The file's settings, overridden by MEMROUTE_TABLE__KEY variables and then by `overrides`."""
+    try:
+        values: dict[str, Any] = tomlkit.parse(file.read_text("utf-8-sig")).unwrap() if file.exists() else {}
+        variables = EnvSettingsSource(Settings, env_prefix="MEMROUTE_", env_nested_delimiter="__")
+        for layer in (variables() if environment else {}, overrides or {}):
+            values |= {table: {**values.get(table, {}), **keys} for table, keys in layer.items()}
+        return Settings(**values)
+    except ValidationError as error:
+        raise InputError(f"{file}: {_explain(error.errors()[0])}") from None
+    except (TOMLKitError, OSError, TypeError, ValueError) as error:
+        raise InputError(f"{file}: {error}. Correct the file.") from None
+
+
+def settings_text(settings: Settings) -> str:
+    """A commented `memroute.toml`."""
+    document = tomlkit.document()
+    document.add(tomlkit.comment("A variable such as MEMROUTE_MODELS__DEVICE overrides a key in this file."))
+    for name, values in settings:
+        table = tomlkit.table()
+        for key, value in values:
+            for line in textwrap.wrap(type(values).model_fields[key].description, 96):
+                table.add(tomlkit.comment(line))
+            table.add(key, value)
+        document.add(name, table)
+    return tomlkit.dumps(document)
+
+
+def _explain(problem: Mapping[str, Any]) -> str:
+    key = ".".join(map(str, problem["loc"][:2]))
+    if problem["type"] != "extra_forbidden":
+        return f"{key} = {problem['input']!r}: {problem['msg']}."
+    tables = Settings.model_construct()
+    known = {f"{table}.{name}": name for table, values in tables for name in type(values).model_fields}
+    known |= {table: table for table, _ in tables}
+
+    def likeness(candidate: str) -> float:
+        pairs = ((problem["loc"][-1], known[candidate]), (key, candidate))
+        return sum(difflib.SequenceMatcher(None, typed, meant).ratio() for typed, meant in pairs)
+
+    return f"there is no setting {key}. Did you mean {max(known, key=likeness)}?"

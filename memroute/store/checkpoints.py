@@ -1,0 +1,94 @@
+"""Checkpoints: immutable folders, and the rows that say where each came from."""
+
+import json
+import os
+import secrets
+import shutil
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from memroute.errors import StoreError
+from memroute.store.database import read_head, set_head
+from memroute.store.schema import checkpoints
+
+MANIFEST_FILE = "memroute.json"
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """What a checkpoint was made from, and what it holds. Facts are named by their digests."""
+
+    base: str = ""
+    base_revision: str = ""
+    prompt: str = ""
+    settings: dict[str, Any] = field(default_factory=dict)
+    held: dict[str, str] = field(default_factory=dict)  # with the key that the weights write
+    missed: list[str] = field(default_factory=list)  # trained, but not given back
+
+
+class CheckpointFolder:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+
+    def path(self, id: str) -> Path:
+        return self._root / id
+
+    def manifest(self, id: str) -> Manifest:
+        try:
+            return Manifest(**json.loads((self.path(id) / MANIFEST_FILE).read_bytes()))
+        except (OSError, ValueError) as error:
+            raise StoreError(f"Cannot read checkpoint {id}: {error}. Restore it from a backup.") from error
+
+    def write(self, manifest: Manifest, files: Mapping[str, bytes]) -> str:
+        """Put a new checkpoint on disk. It counts for nothing until a row names it."""
+        id = f"c{secrets.token_hex(4)}"
+        try:
+            self.path(id).mkdir(parents=True)
+            for name, content in {**files, MANIFEST_FILE: json.dumps(vars(manifest)).encode()}.items():
+                write_durably(self.path(id) / name, content)
+            _sync_folder(self._root)
+        except OSError as error:
+            self.delete(id)
+            raise StoreError(f"Cannot write to {self._root}: {error.strerror}. The weights are unchanged.") from error
+        return id
+
+    def delete(self, id: str) -> None:
+        shutil.rmtree(self.path(id), ignore_errors=True)
+
+
+def publish(connection: sa.Connection, id: str, parent: str | None, kind: str, revision: int) -> bool:
+    """Make a checkpoint current, if its parent still is."""
+    if read_head(connection).checkpoint != parent:
+        return False
+    row = {"id": id, "parent": parent, "created": time.time(), "kind": kind, "revision": revision}
+    connection.execute(checkpoints.insert().values(**row, report={}, pruned=False))
+    set_head(connection, checkpoint=id)
+    return True
+
+
+def write_durably(file: Path, content: bytes) -> None:
+    """Afterwards the file is whole or as it was, whatever happens to the process or the power."""
+    partial = file.with_name(f".{secrets.token_hex(4)}.partial")
+    try:
+        with partial.open("wb") as stream:
+            stream.write(content)
+            stream.flush()
+            os.fsync(stream.fileno())
+        partial.replace(file)
+    finally:
+        partial.unlink(missing_ok=True)
+    _sync_folder(file.parent)
+
+
+def _sync_folder(folder: Path) -> None:
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

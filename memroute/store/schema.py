@@ -1,0 +1,112 @@
+"""The tables. A change here needs a migration in `migrations/versions`."""
+
+import sqlalchemy as sa
+
+SCHEMA_VERSION = "0001"
+metadata = sa.MetaData()
+
+# One row. Times everywhere are seconds since the epoch.
+head = sa.Table(
+    "head",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("revision", sa.Integer, nullable=False),
+    sa.Column("embedder", sa.Text),
+    sa.Column("checkpoint", sa.Text),
+    sa.Column("calibration", sa.Text),
+)
+
+# Append-only. A fact is its newest version.
+fact_versions = sa.Table(
+    "fact_versions",
+    metadata,
+    sa.Column("version", sa.Integer, primary_key=True),
+    sa.Column("fact_id", sa.Text, nullable=False, index=True),
+    sa.Column("revision", sa.Integer, nullable=False, index=True),
+    sa.Column("wordings", sa.JSON, nullable=False),
+    sa.Column("answer", sa.Text, nullable=False),
+    sa.Column("source", sa.Text),
+    sa.Column("volatile", sa.Boolean, nullable=False),
+    sa.Column("expires", sa.Double),
+    sa.Column("passage", sa.Text),
+    sa.Column("retracted", sa.Boolean, nullable=False),
+    sa.Column("vectors", sa.LargeBinary, nullable=False),
+)
+
+# Append-only. What each source held at its last import, so that the next applies only the difference.
+imported_rows = sa.Table(
+    "imported_rows",
+    metadata,
+    sa.Column("origin", sa.Text, primary_key=True),
+    sa.Column("fact_id", sa.Text, primary_key=True),
+    sa.Column("revision", sa.Integer, primary_key=True),
+    sa.Column("content", sa.JSON(none_as_null=True)),  # null: the row was deleted
+)
+
+documents = sa.Table(
+    "documents",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("title", sa.Text, nullable=False),
+    sa.Column("digest", sa.Text, nullable=False),
+    sa.Column("file", sa.Text),
+    sa.Column("file_digest", sa.Text),
+)
+
+chunks = sa.Table(
+    "chunks",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("document_id", sa.Text, nullable=False, index=True),
+    sa.Column("revision", sa.Integer, nullable=False, index=True),
+    sa.Column("digest", sa.Text, nullable=False, index=True),
+    sa.Column("title", sa.Text, nullable=False),
+    sa.Column("heading", sa.Text, nullable=False),
+    sa.Column("page", sa.Integer),
+    sa.Column("text", sa.Text, nullable=False),
+    sa.Column("vector", sa.LargeBinary, nullable=False),
+    sqlite_autoincrement=True,  # an id is never used twice, so a search index cannot confuse two chunks
+)
+
+removed_chunks = sa.Table(
+    "removed_chunks",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("revision", sa.Integer, nullable=False, index=True),
+)
+
+checkpoints = sa.Table(
+    "checkpoints",
+    metadata,
+    sa.Column("number", sa.Integer, primary_key=True),
+    sa.Column("id", sa.Text, nullable=False, unique=True),
+    sa.Column("parent", sa.Text),
+    sa.Column("created", sa.Double, nullable=False),
+    sa.Column("kind", sa.Text, nullable=False),
+    sa.Column("revision", sa.Integer, nullable=False),
+    sa.Column("calibration", sa.Text),
+    sa.Column("report", sa.JSON, nullable=False),
+    sa.Column("pruned", sa.Boolean, nullable=False),
+)
+
+calibrations = sa.Table(
+    "calibrations",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("checkpoint", sa.Text),
+    sa.Column("embedder", sa.Text, nullable=False),
+    sa.Column("content", sa.JSON, nullable=False),
+)
+
+asked = sa.Table(
+    "asked",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("at", sa.Double, nullable=False, index=True),
+    sa.Column("user", sa.Text, index=True),
+    sa.Column("question", sa.Text, nullable=False),
+    sa.Column("route", sa.Text, nullable=False),
+    sa.Column("confidence", sa.Double, nullable=False),
+    sa.Column("source_kind", sa.Text),
+    sa.Column("source_id", sa.Text),
+)

@@ -1,0 +1,1 @@
+"""Normalising, matching and rewording text. Nothing here needs a model."""

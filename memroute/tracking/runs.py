@@ -1,0 +1,121 @@
+"""Logging finished work to MLflow. A failure here never fails the work."""
+
+import contextlib
+import hashlib
+import logging
+import math
+import os
+import re
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from filelock import FileLock
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from mlflow import MlflowClient
+
+SERVER_WAIT_SECONDS = 3
+_METRICS_AT_ONCE = 1000  # MLflow's limit
+_log = logging.getLogger("memroute")
+
+
+@dataclass(frozen=True)
+class Run:
+    """`data` is hashed and never logged. `series` are metrics by step."""
+
+    kind: str
+    began: float
+    data: object
+    parameters: Mapping[str, object]
+    metrics: Mapping[str, float | None]
+    series: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    figures: Callable[[], Mapping[str, "Figure"]] = dict
+
+
+class Tracker:
+    def __init__(self, folder: Path, experiment: str) -> None:
+        self._folder, self._experiment = folder.resolve(), experiment
+        self._worker = ThreadPoolExecutor(1, "memroute-mlflow")
+        self._connected: tuple[MlflowClient, str] | None = None
+
+    @property
+    def local_uri(self) -> str:
+        return f"sqlite:///{self._folder / 'mlflow.db'}"
+
+    def log(self, run: Run) -> "Future[str | None]":
+        """Log in the background. The result is the run's id, or None if it could not be logged."""
+        return self._worker.submit(self._log_or_warn, run, time.time())
+
+    def close(self) -> None:
+        self._worker.shutdown()
+
+    def _log_or_warn(self, run: Run, ended: float) -> str | None:
+        try:
+            return self._log(run, ended)
+        except Exception as error:  # MLflow passes on whatever its store or server raises
+            self._connected = None
+            _log.warning("The %s run could not be logged to MLflow: %s", run.kind, error)
+            return None
+
+    def _log(self, run: Run, ended: float) -> str:
+        client, experiment = self._connect()
+        from mlflow.entities import Metric, Param
+
+        tags = {"kind": run.kind, "data_hash": hashlib.sha256(repr(run.data).encode()).hexdigest()[:16]}
+        id: str = client.create_run(experiment, int(run.began * 1000), tags, run.kind).info.run_id
+        series = {**{name: [value] for name, value in run.metrics.items()}, **run.series}
+        metrics = [
+            Metric(re.sub(r"[^\w./ -]", "_", name), float(value), int(ended * 1000), step)
+            for name, values in series.items()
+            for step, value in enumerate(values)
+            if value is not None and math.isfinite(value)
+        ]
+        parameters = {**run.parameters, "data_hash": tags["data_hash"]}
+        client.log_batch(id, params=[Param(name, str(value)) for name, value in parameters.items()])
+        for start in range(0, len(metrics), _METRICS_AT_ONCE):
+            client.log_batch(id, metrics=metrics[start : start + _METRICS_AT_ONCE])
+        for name, figure in run.figures().items():
+            client.log_figure(id, figure, f"{name}.png")
+        client.set_terminated(id, end_time=int(ended * 1000))
+        return id
+
+    def _connect(self) -> tuple["MlflowClient", str]:
+        if self._connected is None:
+            from mlflow import MlflowClient
+
+            logging.getLogger("mlflow").setLevel(logging.ERROR)
+            if server := os.environ.get("MLFLOW_TRACKING_URI"):
+                self._connected = _within_time(server, lambda: self._open(MlflowClient(server), None))
+            if self._connected is None:
+                self._folder.mkdir(exist_ok=True)
+                with FileLock(self._folder / "setup.lock"):
+                    self._connected = self._open(MlflowClient(self.local_uri), (self._folder / "artifacts").as_uri())
+        return self._connected
+
+    def _open(self, client: "MlflowClient", artifacts: str | None) -> tuple["MlflowClient", str]:
+        found = client.get_experiment_by_name(self._experiment)
+        return client, found.experiment_id if found else client.create_experiment(self._experiment, artifacts)
+
+
+def _within_time(server: str, connect: Callable[[], Any]) -> Any:
+    """MLflow retries a dead server for minutes, so the first call runs where it can be left behind."""
+    if server.startswith(("sqlite:", "file:")):
+        return connect()
+    results = []
+
+    def attempt() -> None:
+        with contextlib.suppress(Exception):
+            results.append(connect())
+
+    thread = threading.Thread(target=attempt, daemon=True)
+    thread.start()
+    thread.join(SERVER_WAIT_SECONDS)
+    if not results:
+        _log.warning("The server in MLFLOW_TRACKING_URI cannot be used. The run is kept in the workspace instead.")
+    return results[0] if results else None

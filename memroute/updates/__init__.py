@@ -1,0 +1,1 @@
+"""Every change of knowledge. Facts are committed first; weights follow if they pass."""

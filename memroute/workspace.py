@@ -1,0 +1,126 @@
+"""The public object. It builds its parts on first use, and each method is one call."""
+
+import time
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Self
+
+from memroute.errors import InputError, StoreError
+from memroute.experiments.evaluation import Evaluation
+from memroute.experiments.running import evaluate, labelled
+from memroute.inputs import TableOptions
+from memroute.knowledge import Knowledge
+from memroute.ledger.grouping import OnConflict
+from memroute.records import Answer, Fact, FactChange, IndexReport, Progress, Source, Update, no_progress
+from memroute.router.path import RouteChoice, Router
+from memroute.settings import FILE_NAME, Overrides, load_settings, settings_text
+from memroute.status import Status, live_facts, status
+from memroute.store.checkpoints import write_durably
+from memroute.store.database import Database
+from memroute.tracking.runs import Tracker
+from memroute.updates import documents, learning
+from memroute.updates.facts import Input, PathLike, commit, importing, preview, retracting
+
+DATABASE_FILE = "memroute.db"
+_PLAIN = TableOptions()
+
+
+class Workspace:
+    def __init__(
+        self,
+        path: PathLike = ".memroute",
+        *,
+        settings: Overrides | None = None,
+        progress: Progress = no_progress,
+        create: bool = True,
+    ) -> None:
+        """Open the workspace in this folder, or create it.
+
+        `settings`, such as {"gate": {"min_probability": 0.9}}, override memroute.toml, and are written
+        to it if it is new. With `create=False`, a missing workspace is an empty one that is not saved.
+        """
+        self.path = Path(path).expanduser().absolute()
+        self.settings = load_settings(self.path / FILE_NAME, settings)
+        if create and not (self.path / FILE_NAME).exists():
+            try:
+                self.path.mkdir(parents=True, exist_ok=True)
+                text = settings_text(load_settings(self.path / FILE_NAME, settings, environment=False))
+                write_durably(self.path / FILE_NAME, text.encode())
+            except OSError as error:
+                raise StoreError(f"Cannot create the workspace {self.path}: {error.strerror}.") from error
+        database = Database(self.path / DATABASE_FILE if create or self.exists(self.path) else None)
+        self._knowledge = Knowledge(self.path, database, self.settings, progress)
+        self._router = Router(self._knowledge)
+        self._tracker = Tracker(self.path / "mlflow", self.settings.tracking.experiment)
+
+    @staticmethod
+    def exists(path: PathLike) -> bool:
+        return (Path(path).expanduser() / DATABASE_FILE).exists()
+
+    def learn(
+        self,
+        facts: Input,
+        *,
+        source: str | None = None,
+        options: TableOptions = _PLAIN,
+        on_conflict: OnConflict = "error",
+        yes: bool = False,
+    ) -> Update:
+        """Import facts from a file, several files or dicts, and train the weights on them.
+
+        A file, or a `source` name, that was imported before applies only the rows that changed since.
+        """
+        return learning.learn(self._knowledge, self._tracker, importing(facts, source, options, on_conflict, yes=yes))
+
+    def preview(
+        self,
+        facts: Input,
+        *,
+        source: str | None = None,
+        options: TableOptions = _PLAIN,
+        on_conflict: OnConflict = "error",
+    ) -> list[FactChange]:
+        """The facts as `learn` would read them, each with what would change. No model is loaded."""
+        return preview(self._knowledge, importing(facts, source, options, on_conflict, yes=True))
+
+    def retract(self, fact_id: str) -> Update:
+        began = time.time()
+        plan, _ = commit(self._knowledge, retracting(fact_id))
+        return learning.report(self._knowledge, plan, began, "The fact is no longer served.")
+
+    def facts(self) -> list[Fact]:
+        return live_facts(self._knowledge)
+
+    def index(
+        self, given: Input, *, encoding: str = "utf-8-sig", dry_run: bool = False, yes: bool = False
+    ) -> IndexReport:
+        """Bring the library in line with files and folders, or add dicts with id, text and title."""
+        return documents.index(self._knowledge, given, encoding, dry_run=dry_run, yes=yes)
+
+    def search(self, query: str, k: int = 5) -> list[Source]:
+        return self._router.search(query, k)
+
+    def ask(self, question: str, *, route: RouteChoice = "auto") -> Answer:
+        """`route="retrieval"` skips the weights. `"parametric"` gives their raw draft, for diagnosis."""
+        return self.ask_many([question], route=route)[0]
+
+    def ask_many(self, questions: Iterable[str], *, route: RouteChoice = "auto") -> list[Answer]:
+        if isinstance(questions, str):
+            raise InputError("ask_many takes a list of questions. Use ask for one.")
+        return self._router.answer(list(questions), route)
+
+    def evaluate(self, questions: Input, *, route: RouteChoice = "auto", options: TableOptions = _PLAIN) -> Evaluation:
+        return evaluate(self._knowledge, self._tracker, labelled(questions, options), route)
+
+    def status(self) -> Status:
+        return status(self._knowledge)
+
+    def close(self) -> None:
+        self._tracker.close()
+        self._knowledge.database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
