@@ -113,7 +113,7 @@ class Knowledge:
         if self.database.head().embedder != embedder.fingerprint:
             with self.database.write() as connection:
                 facts, chunks = schema.fact_versions, schema.chunks
-                wordings = dict(connection.execute(sa.select(facts.c["version", "wordings"])).tuples().all())
+                wordings = {row.version: row.wordings for row in connection.execute(sa.select(facts))}
                 passages = {row.id: (chunk_of(row).captioned,) for row in connection.execute(sa.select(chunks))}
                 questions = partial(embedder.questions, progress=self.progress)
                 replace_vectors(connection, facts.c.vectors, wordings, questions)

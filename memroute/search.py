@@ -56,7 +56,7 @@ class HybridIndex:
             return
         writer = self._lexical.writer(_WRITER_BYTES, num_threads=1)
         if removed and self._dense:
-            self._dense.remove_ids(np.array(removed, dtype=np.int64))
+            self._dense.remove_ids(faiss.IDSelectorBatch(np.array(removed, dtype=np.int64)))
             writer.delete_documents_by_query(tantivy.Query.term_set_query(self._schema, "id", list(removed)))
         if ids:
             self._dense = self._dense or faiss.IndexIDMap2(faiss.IndexFlatIP(vectors.shape[1]))
@@ -81,7 +81,7 @@ class HybridIndex:
             lexical = self._bm25(query.text, depth)
             ids = sorted({*dense_ids, *lexical})
             # An embedder maps all text that it cannot read to the same place.
-            cosines = (self._dense.reconstruct_batch(ids) @ query.vector * query.legible).clip(0, 1)
+            cosines = (self._dense.reconstruct_batch(np.array(ids)) @ query.vector * query.legible).clip(0, 1)
             weight = 1 - (1 - LEXICAL_WEIGHT) * query.legible
             hits = [
                 Hit(id, (1 - LEXICAL_WEIGHT) * cosine + weight * lexical.get(id, 0.0), cosine)

@@ -78,9 +78,8 @@ def evaluate(
 def render_answer(answer: "Answer", *, with_question: bool = False, explain: bool = False) -> None:
     say(f"Q: {answer.question}\nA: {answer.text}" if with_question else answer.text)
     cited = ", ".join(map(_cited, answer.sources)) or "none"
-    say(
-        f"   route {answer.route} | confidence {answer.confidence:.2f} | source {cited} | {answer.seconds * 1000:,.0f} ms"
-    )
+    time = f"{answer.seconds * 1000:,.0f} ms"
+    say(f"   route {answer.route} | confidence {answer.confidence:.2f} | source {cited} | {time}")
     if explain:
         why = answer.explanation
         say(f"   why: {why.reason}\n   nearest fact: {why.nearest_fact or 'none'}\n   draft: {why.draft or 'none'}")
@@ -93,7 +92,8 @@ def render_answer(answer: "Answer", *, with_question: bool = False, explain: boo
 def render_evaluation(result: "Evaluation", *, mistakes: bool = True) -> None:
     overlap = "-" if result.token_f1 is None else f"{result.token_f1:.3f}"
     say(
-        f"{result.questions} questions: accuracy {percent(result.accuracy)}, token F1 {overlap}, coverage {percent(result.coverage)}"
+        f"{result.questions} questions: accuracy {percent(result.accuracy)}, "
+        f"token F1 {overlap}, coverage {percent(result.coverage)}"
     )
     rows = (
         (

@@ -89,7 +89,8 @@ def index(
 
 def render_update(update: "Update") -> None:
     say(
-        f"Facts: {update.added} added, {update.changed} changed, {update.removed} removed, {update.unchanged} unchanged."
+        f"Facts: {update.added} added, {update.changed} changed, "
+        f"{update.removed} removed, {update.unchanged} unchanged."
     )
     say(f"{update.reason} ({update.seconds:.1f} s)")
     if update.held:

@@ -77,7 +77,7 @@ Imports = dict[str, dict[str, Version]]
 
 
 def _version(id: str, content: Mapping[Any, Any], revision: int = 0) -> Version:
-    values = {name: content[name] for name in _CONTENT} | {"wordings": tuple(content["wordings"])}
+    values: dict[str, Any] = {name: content[name] for name in _CONTENT} | {"wordings": tuple(content["wordings"])}
     return Version(id, **values, revision=revision)
 
 
@@ -90,7 +90,7 @@ def versions_after(connection: sa.Connection, revision: int) -> Iterator[tuple[V
 
 def newest_versions(connection: sa.Connection, until: int | None = None) -> dict[str, Version]:
     """Each fact, retracted ones included, as it is now or as it was at a revision."""
-    query = sa.select(fact_versions.c["fact_id", "revision", *_CONTENT]).order_by(fact_versions.c.version)
+    query = sa.select(*fact_versions.c["fact_id", "revision", *_CONTENT]).order_by(fact_versions.c.version)
     if until is not None:
         query = query.where(fact_versions.c.revision <= until)
     rows = connection.execute(query).mappings()

@@ -22,6 +22,7 @@ from memroute.records import Progress, no_progress
 
 BATCH_TOKENS = 1024
 MAX_PROMPT_TOKENS = 256
+HEAD_ROWS = 16  # oneDNN compiles and keeps a kernel for each shape, so shapes are rounded up
 Tokens = list[int]
 Positions = tuple[torch.Tensor, torch.Tensor]
 """The rows and columns of a padded batch at which logits are wanted."""
@@ -113,7 +114,9 @@ class Base:
 
         def only_there(hidden: torch.Tensor) -> Any:
             seen.append(hidden[at])
-            return head(seen[0][None])
+            count = len(seen[0])
+            spare = -count % HEAD_ROWS if count > HEAD_ROWS else 0
+            return head(nn.functional.pad(seen[0], (0, 0, 0, spare)))[None, :count]
 
         output = swapped(model, {self.head: rerouted(head, only_there)})(tokens, use_cache=False, **options)
         return output, seen[0]

@@ -15,7 +15,8 @@ from memroute.models.base import Base, Example
 from memroute.models.surgery import matrix, rerouted, swapped
 from memroute.records import Progress
 
-RIVAL_PROBABILITY = 0.005
+RIVAL_PROBABILITY = 0.01
+SHORTLIST_STEP = 1024  # few distinct shapes, few compiled kernels
 
 
 class Trainee:
@@ -76,7 +77,9 @@ class Trainee:
     def _short_head(self) -> nn.Module:
         if self._head is None:
             head = self.base.model.get_submodule(self.base.head)
-            weight, bias = head.weight[self.rivals], None if head.bias is None else head.bias[self.rivals]
+            listed, others = self.rivals.nonzero()[:, 0], (~self.rivals).nonzero()[:, 0]
+            listed = torch.cat([listed, others[: -len(listed) % SHORTLIST_STEP]])
+            weight, bias = head.weight[listed], None if head.bias is None else head.bias[listed]
             self._head = rerouted(head, lambda hidden: nn.functional.linear(hidden, weight, bias))
         return self._head
 

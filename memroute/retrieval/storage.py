@@ -23,7 +23,7 @@ def stored_vectors(connection: sa.Connection, digests: Sequence[str]) -> dict[st
     return {
         row.digest: np.frombuffer(row.vector, np.float32)
         for part in _parts(digests)
-        for row in connection.execute(sa.select(chunks.c["digest", "vector"]).where(chunks.c.digest.in_(part)))
+        for row in connection.execute(sa.select(chunks.c.digest, chunks.c.vector).where(chunks.c.digest.in_(part)))
     }
 
 

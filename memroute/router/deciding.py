@@ -129,5 +129,5 @@ def _is_candidate(near: Nearness) -> bool:
 
 
 def _pending(case: Case, reason: str) -> PendingRead:
-    draft, nearest = case.draft and case.draft.text, case.near and case.near.hint.fact.id
+    draft, nearest = case.draft.text if case.draft else None, case.near.hint.fact.id if case.near else None
     return PendingRead(case.query.text, Explanation(reason, draft, nearest))

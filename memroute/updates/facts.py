@@ -75,7 +75,7 @@ def preview(knowledge: Knowledge, planner: Planner) -> list[FactChange]:
         FactChange(
             **vars(change.fact.as_fact(held)),
             change=change.action,
-            previous_answer=change.before and change.before.answer,
+            previous_answer=change.before.answer if change.before else None,
         )
         for change in plan.changes
     ]

@@ -34,9 +34,11 @@ def concerned(plan: Plan) -> list[Version]:
 def report(knowledge: Knowledge, plan: Plan, began: float, reason: str) -> Update:
     weights, facts = knowledge.weights(knowledge.database.head()), concerned(plan)
     missed = tuple(fact.id for fact in facts if fact.digest not in weights.held)
-    counts = map(plan.count, ("added", "changed", "removed", "unchanged"))
     return Update(
-        *counts,
+        added=plan.count("added"),
+        changed=plan.count("changed"),
+        removed=plan.count("removed"),
+        unchanged=plan.count("unchanged"),
         in_weights=bool(facts) and not missed,
         checkpoint=weights.id,
         reason=reason,

@@ -1,0 +1,62 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["learn", "--dry-run", "faq.csv"], ["index", "--dry-run", "a.txt"]])
+def test_help_and_dry_runs_import_no_torch_and_create_nothing(tmp_path, arguments):
+    (tmp_path / "faq.csv").write_text("Q;A\nCode?;007\n")
+    (tmp_path / "a.txt").write_text("Some text.")
+    command = [sys.executable, "-X", "importtime", "-m", "memroute", *arguments]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert " torch\n" not in done.stderr
+    assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_a_dry_run_prints_the_facts_as_read(run, tmp_path):
+    (tmp_path / "faq.csv").write_text("Q;A\nCode?;007\nRegion?;NA\n")
+    facts = run("learn", "faq.csv", "--dry-run", "--json").json
+    assert [(fact["answer"], fact["change"]) for fact in facts] == [("007", "added"), ("NA", "added")]
+
+
+@pytest.mark.parametrize("arguments", [["learn", "faq.csv"], ["index", "nowhere"], ["ask", "Hi?"], ["status"]])
+def test_bad_input_is_status_2_and_leaves_no_workspace(run, tmp_path, arguments):
+    (tmp_path / "faq.csv").write_text("question,answer\nWho?,\n")
+    result = run(*arguments)
+    assert (result.status, result.out, result.err[:6]) == (2, "", "error:")
+    assert not (tmp_path / ".memroute").exists()
+
+
+def test_init_picks_an_embedder_for_the_languages(run):
+    assert "multilingual" in run("init", "--languages", "en,zh", "--json").json["embedder"]
+    assert "multilingual" in run("status").out
+
+
+def test_a_file_of_questions_gives_json_lines(run, folder, tmp_path):
+    (tmp_path / "q.txt").write_text("Who founded Quillon Bikes?\nWhy is the sky blue?\n")
+    lines = run("ask", "--file", "q.txt", "--json", "-w", folder).out.splitlines()
+    assert [json.loads(line)["route"] for line in lines] == ["parametric", "abstain"]
+
+
+def test_facts_can_be_listed_searched_and_retracted(run, folder, monkeypatch):
+    monkeypatch.setenv("MEMROUTE_WORKSPACE", str(folder))
+    assert run("search", "tyre pressure", "--json").json[0]["id"] == "tyres"
+    assert run("retract", "code").status == 0
+    assert run("retract", "code").status == 2
+    assert len(run("facts", "--json").json) == 7
+
+
+def test_users_text_is_neither_markup_nor_an_escape_sequence(run, tmp_path):
+    (tmp_path / "faq.csv").write_text("question,answer,volatile\nColour?,[red]\x1b[31m[/b],yes\n")
+    run("learn", "faq.csv")
+    for out in (run("facts").out, run("ask", "Colour?").out):
+        assert r"[red]\x1b[31m[/b]" in out
+
+
+def test_the_demo_shows_all_three_routes(run):
+    result = run("demo")
+    assert result.status == 0
+    for expected in ("route parametric", "source document", "route abstain", "memroute learn faq.csv"):
+        assert expected in result.out
