@@ -6,8 +6,9 @@ import workload
 from common import parser, peak_gigabytes, report, share
 
 from memroute import Workspace
-from memroute.experiments.evaluation import is_right, score
+from memroute.experiments.evaluation import score
 from memroute.records import LabelledQuestion
+from memroute.router.labels import is_right
 from memroute.text.words import question_key
 
 

@@ -11,7 +11,6 @@ from transformers import AutoModelForCausalLM
 
 from memroute import Workspace
 from memroute.finetune.curriculum import curriculum
-from memroute.ledger.keys import assign_keys
 from memroute.ledger.versions import Version
 from memroute.models.shelf import Models
 from memroute.records import no_progress
@@ -55,9 +54,9 @@ def main() -> None:
     report("learn", seconds=update.seconds, recall=goal, peak_gigabytes=peak_gigabytes())
 
     facts = [Version(str(n), (row["question"],), row["answer"]) for n, row in enumerate(rows)]
-    lessons, keys = curriculum(facts, {}, settings.training), assign_keys(facts, {})
+    lessons = curriculum(facts, {}, {}, settings.training)
     prompts = base.prompt_tokens([lesson.question for lesson in lessons])
-    pairs = list(zip(prompts, base.key_tokens([keys[lesson.fact.digest] for lesson in lessons]), strict=True))
+    pairs = list(zip(prompts, base.key_tokens([lesson.key for lesson in lessons]), strict=True))
     taught = [pair for pair, lesson in zip(pairs, lessons, strict=True) if lesson.taught]
     torch.manual_seed(0)
     model = AutoModelForCausalLM.from_pretrained(base.files.folder, dtype=base.model.dtype)

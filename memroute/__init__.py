@@ -31,6 +31,8 @@ for _name, _value in {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_MODEL_CATALOG_URI": "",
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
+    # oneDNN keeps a compiled kernel for each matrix shape that it meets: a gigabyte, over a training job.
+    "LRU_CACHE_CAPACITY": "128",
 }.items():
     os.environ.setdefault(_name, _value)
 

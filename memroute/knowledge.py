@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
 
@@ -18,6 +18,7 @@ from memroute.records import Progress
 from memroute.retrieval.library import Library, chunk_of
 from memroute.settings import Settings
 from memroute.store import schema
+from memroute.store.calibrations import read_calibration
 from memroute.store.checkpoints import CheckpointFolder, Manifest
 from memroute.store.database import Database, Head, read_head, set_head
 from memroute.store.embeddings import replace_vectors
@@ -53,6 +54,7 @@ class Snapshot:
     ledger: Ledger
     library: Library
     weights: Weights
+    calibration: Mapping[str, Any] | None
 
 
 class Knowledge:
@@ -63,6 +65,7 @@ class Knowledge:
         self._lock = threading.RLock()
         self._ledger, self._library = Ledger(), Library()
         self._weights = self.open_weights(None)
+        self._calibration: tuple[object, Mapping[str, Any] | None] = (None, None)
         self._embedded = False
 
     @contextmanager
@@ -80,7 +83,15 @@ class Knowledge:
                     except BaseException:  # a half-updated cache is worse than none
                         self._ledger, self._library = Ledger(), Library()
                         raise
-            yield Snapshot(head, self._ledger, self._library, self.weights(head))
+            yield Snapshot(head, self._ledger, self._library, self.weights(head), self.calibration(head))
+
+    def calibration(self, head: Head) -> Mapping[str, Any] | None:
+        """The stored calibration's content. It is the same object for as long as it is current."""
+        with self._lock:
+            if self._calibration[0] != (head.calibration, head.embedder):
+                with self.database.read() as connection:
+                    self._calibration = (head.calibration, head.embedder), read_calibration(connection, head)
+            return self._calibration[1]
 
     def weights(self, head: Head) -> Weights:
         with self._lock:

@@ -42,6 +42,7 @@ class LabelledQuestion:
     answers: tuple[str, ...] = ()
     fact_id: str | None = None
     document_id: str | None = None
+    retrieval_right: bool = field(default=False, repr=False)  # noted by a sweep, for later calibrations
 
     @property
     def answerable(self) -> bool:
@@ -85,6 +86,15 @@ class Draft:
 
     def gives(self, key: str | None) -> bool:
         return self.finished and self.text == key
+
+
+@dataclass(frozen=True)
+class Insight:
+    """The skeleton's insides as it begins to answer: how like its state for the fact's own wording,
+    and how narrow its last layer's attention is (1 less the normalised entropy)."""
+
+    state_likeness: float
+    attention_focus: float
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,8 @@ MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L1
 Share = Annotated[float, Field(ge=0, le=1)]
 Count = Annotated[int, Field(ge=1)]
 Name = Annotated[str, Field(min_length=1)]
+GateKind = Literal["xgboost", "threshold"]
+SignalGroup = Literal["nearness", "kind", "tokens", "agreement", "hidden", "attention"]
 
 
 class _Table(BaseModel):
@@ -57,10 +59,21 @@ class TrainingSettings(_Table):
 
 
 class GateSettings(_Table):
+    kind: GateKind = "xgboost"
+    """xgboost or threshold. With too few facts to train a classifier, the threshold gate is used."""
+    max_error: Annotated[float, Field(gt=0, lt=1)] = 0.05
+    """The share of answers given without the reader that may be wrong. It applies from the next learn."""
+    signals: list[SignalGroup] = ["tokens", "agreement"]
+    """What the classifier sees beside nearness to the ledger: tokens, agreement, kind, hidden,
+    attention. The last two cost another forward pass."""
     min_probability: Share = 0.8
     """The threshold gate trusts a draft only if each token's probability is above this..."""
     max_entropy: Annotated[float, Field(ge=0)] = 0.3
-    """...and each token's entropy is below this, in nats."""
+    """...and each token's entropy is below this, in nats. An applied sweep overrides both."""
+
+    @property
+    def groups(self) -> list[SignalGroup]:
+        return list(dict.fromkeys(["nearness", *self.signals]))
 
 
 class RetrievalSettings(_Table):
@@ -75,6 +88,12 @@ class RetrievalSettings(_Table):
 class AnswerSettings(_Table):
     unknown: Name = "I don't know."
     """The reply when nothing supports an answer."""
+    min_fact_confidence: Share = 0.5
+    """How sure the reader must be that a fact answers the question. An applied sweep overrides it."""
+    min_passage_confidence: Share = 0.15
+    """How sure the reader must be of an answer from a passage. An applied sweep overrides it."""
+    log_days: Annotated[int, Field(ge=0)] = 30
+    """How long asked questions are kept. 0 keeps none."""
 
 
 class TrackingSettings(_Table):

@@ -6,17 +6,22 @@ from pathlib import Path
 from typing import Self
 
 from memroute.errors import InputError, StoreError
+from memroute.experiments.comparing import Sweep
 from memroute.experiments.evaluation import Evaluation
 from memroute.experiments.running import evaluate, labelled
+from memroute.experiments.scores import sweep_scores
+from memroute.experiments.sweeping import sweep
 from memroute.inputs import TableOptions
 from memroute.knowledge import Knowledge
 from memroute.ledger.grouping import OnConflict
-from memroute.records import Answer, Fact, FactChange, IndexReport, Progress, Source, Update, no_progress
+from memroute.records import Answer, Fact, FactChange, IndexReport, Progress, Route, Source, Update, no_progress
+from memroute.router.choosing import Goal, Objective
 from memroute.router.path import RouteChoice, Router
 from memroute.settings import FILE_NAME, Overrides, load_settings, settings_text
 from memroute.status import Status, live_facts, status
 from memroute.store.checkpoints import write_durably
 from memroute.store.database import Database
+from memroute.store.question_log import Asked, QuestionLog
 from memroute.tracking.runs import Tracker
 from memroute.updates import documents, learning
 from memroute.updates.facts import Input, PathLike, commit, importing, preview, retracting
@@ -50,6 +55,7 @@ class Workspace:
                 raise StoreError(f"Cannot create the workspace {self.path}: {error.strerror}.") from error
         database = Database(self.path / DATABASE_FILE if create or self.exists(self.path) else None)
         self._knowledge = Knowledge(self.path, database, self.settings, progress)
+        self._log = QuestionLog(database, self.settings.answers.log_days)
         self._router = Router(self._knowledge)
         self._tracker = Tracker(self.path / "mlflow", self.settings.tracking.experiment)
 
@@ -107,7 +113,39 @@ class Workspace:
     def ask_many(self, questions: Iterable[str], *, route: RouteChoice = "auto") -> list[Answer]:
         if isinstance(questions, str):
             raise InputError("ask_many takes a list of questions. Use ask for one.")
-        return self._router.answer(list(questions), route)
+        answers = self._router.answer(list(questions), route)
+        self._log.record(answers, None)
+        return answers
+
+    def questions(self, route: Route | None = None) -> list[Asked]:
+        """The logged questions, most asked first."""
+        return self._log.questions(route)
+
+    def sweep(
+        self,
+        questions: Input | None = None,
+        *,
+        scores: PathLike | None = None,
+        objective: Goal | None = None,
+        max_error: float | None = None,
+        confidence: float = 0.95,
+        budget: float | None = None,
+        apply: bool = False,
+        options: TableOptions = _PLAIN,
+    ) -> Sweep:
+        """Choose the gate's thresholds on labelled questions, or try that on a table of another system's `scores`.
+
+        Name at most one of `objective` ("safe", "f1" or "accuracy"), `max_error` and `budget`.
+        """
+        goal = Objective.named(objective, max_error, budget, confidence, self.settings.gate.max_error)
+        if scores is not None:
+            return sweep_scores(Path(scores), options, goal, self._tracker if self.exists(self.path) else None)
+        labels = labelled(questions or [], options)
+        return sweep(self._knowledge, self._tracker, labels, goal, self.settings.gate.kind, apply=apply)
+
+    def tracking_uri(self) -> str:
+        """Where MLflow runs are kept, unless MLFLOW_TRACKING_URI names another place."""
+        return self._tracker.local_uri
 
     def evaluate(self, questions: Input, *, route: RouteChoice = "auto", options: TableOptions = _PLAIN) -> Evaluation:
         return evaluate(self._knowledge, self._tracker, labelled(questions, options), route)
@@ -116,6 +154,7 @@ class Workspace:
         return status(self._knowledge)
 
     def close(self) -> None:
+        self._log.flush()
         self._tracker.close()
         self._knowledge.database.close()
 

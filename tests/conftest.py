@@ -1,5 +1,7 @@
 import os
 import shutil
+import subprocess
+import sys
 
 import pytest
 from hypothesis import settings
@@ -93,3 +95,11 @@ def quick(tmp_path, tiny_model):
     settings = {"models": {"skeleton": tiny_model, "dtype": "float32"}, "training": {"rank": 16}}
     with Workspace(tmp_path / "quick", settings=settings) as workspace:
         yield workspace
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """The folder that `memroute demo` leaves, and what it printed."""
+    path = tmp_path_factory.mktemp("demo")
+    command = [sys.executable, "-m", "memroute", "demo", "--workspace", path]
+    return path, subprocess.run(command, capture_output=True, text=True, check=True).stdout

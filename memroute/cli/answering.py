@@ -22,6 +22,7 @@ def ask(
     question: Annotated[str | None, typer.Argument()] = None,
     file: Annotated[Path | None, typer.Option(help="A table of questions, or a .txt file with one a line.")] = None,
     route: o.RouteOption = "auto",
+    gate: o.Gate = None,
     explain: Annotated[bool, typer.Option("--explain", help="Show the signals, and why this route won.")] = False,
     question_column: o.QuestionColumn = None,
     sheet: o.Sheet = None,
@@ -38,7 +39,7 @@ def ask(
     if file:
         options = TableOptions(question_column, encoding=encoding, sheet=sheet)
         questions = [row.question for row in load_questions(file, options, labelled=False)]
-    with o.opened(folder) as workspace:
+    with o.opened(folder, settings=o.gate_setting(gate)) as workspace:
         answers = workspace.ask_many(questions, route=route)
     for answer in answers:
         show(answer, as_json, lambda one: render_answer(one, with_question=bool(file), explain=explain))
@@ -60,6 +61,7 @@ def search(
 def evaluate(
     file: Annotated[Path, typer.Argument(help="Questions with an answer, a fact_id or a document_id.")],
     route: o.RouteOption = "auto",
+    gate: o.Gate = None,
     question_column: o.QuestionColumn = None,
     answer_column: o.AnswerColumn = None,
     sheet: o.Sheet = None,
@@ -71,7 +73,7 @@ def evaluate(
     from memroute.inputs import TableOptions
 
     options = TableOptions(question_column, answer_column, encoding=encoding, sheet=sheet)
-    with o.opened(folder) as workspace:
+    with o.opened(folder, settings=o.gate_setting(gate)) as workspace:
         show(workspace.evaluate(file, route=route, options=options), as_json, render_evaluation)
 
 
@@ -84,7 +86,7 @@ def render_answer(answer: "Answer", *, with_question: bool = False, explain: boo
         why = answer.explanation
         say(f"   why: {why.reason}\n   nearest fact: {why.nearest_fact or 'none'}\n   draft: {why.draft or 'none'}")
         for name, value in why.signals.items():
-            say(f"   {name:<22}{value:.3f}")
+            say(f"   {name:<34}{value:.3f}")
     if with_question:
         say()
 

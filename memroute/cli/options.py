@@ -24,12 +24,17 @@ RouteOption = Annotated[
     Literal["auto", "retrieval", "parametric"],
     Option(help="retrieval skips the weights; parametric gives their raw draft, for diagnosis."),
 ]
+Gate = Annotated[Literal["xgboost", "threshold"] | None, Option(help="Use this gate, whatever gate.kind says.")]
 QuestionColumn = Annotated[str | None, Option(help="The column of questions.", rich_help_panel=_READING)]
 AnswerColumn = Annotated[str | None, Option(help="The column of answers.", rich_help_panel=_READING)]
 IdColumn = Annotated[str | None, Option(help="The column of fact ids.", rich_help_panel=_READING)]
 Sheet = Annotated[str | None, Option(help="The sheet of a workbook.", rich_help_panel=_READING)]
 Encoding = Annotated[str, Option(help="The text encoding, such as cp1252.", rich_help_panel=_READING)]
 UTF8 = "utf-8-sig"
+
+
+def gate_setting(gate: str | None) -> Mapping[str, Mapping[str, Any]]:
+    return {"gate": {"kind": gate}} if gate else {}
 
 
 @contextmanager

@@ -45,6 +45,7 @@ def _render(status: "Status") -> None:
     say(f"Facts       {status.facts} ({status.in_weights} in the weights, {status.volatile} volatile)")
     say(f"Documents   {status.documents} ({status.chunks} chunks)")
     say(f"Checkpoint  {status.checkpoint or 'none'}")
+    say(f"Gate        {status.gate.summary}")
     say(f"Skeleton    {status.skeleton}\nEmbedder    {status.embedder}\nReader      {status.reader}")
     for note in status.notes:
         say(f"\n{note}")

@@ -8,7 +8,8 @@ from typing import get_args
 import numpy as np
 
 from memroute.records import Answer, LabelledQuestion, Route
-from memroute.text.matching import holds, token_f1
+from memroute.router.labels import is_right
+from memroute.text.matching import token_f1
 
 
 @dataclass(frozen=True)
@@ -54,17 +55,12 @@ class Evaluation:
         }
 
 
-def is_right(answer: Answer, label: LabelledQuestion) -> bool:
-    if answer.route == "abstain" or not label.answerable:
-        return answer.route == "abstain" and not label.answerable
-    wanted = {("fact", label.fact_id), ("document", label.document_id)}
-    cited = any((source.kind, source.id) in wanted for source in answer.sources)
-    return cited or any(holds(answer.text, accepted) for accepted in label.answers)
+def expected(label: LabelledQuestion) -> str:
+    return " | ".join(label.answers) or label.fact_id or label.document_id or "(no answer)"
 
 
 def mistake(answer: Answer, label: LabelledQuestion) -> Mistake:
-    expected = " | ".join(label.answers) or label.fact_id or label.document_id or "(no answer)"
-    return Mistake(label.question, expected, answer.text, answer.route, answer.confidence)
+    return Mistake(label.question, expected(label), answer.text, answer.route, answer.confidence)
 
 
 def score(answers: Sequence[Answer], labels: Sequence[LabelledQuestion]) -> Evaluation:

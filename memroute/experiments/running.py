@@ -2,14 +2,19 @@
 
 import time
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from memroute.experiments.evaluation import Evaluation, score
 from memroute.inputs import TableOptions, load_questions
 from memroute.knowledge import Knowledge
 from memroute.records import LabelledQuestion
+from memroute.router.labels import is_right
 from memroute.router.path import RouteChoice, Router
 from memroute.tracking.runs import Run, Tracker
 from memroute.updates.facts import Input, paths_or_rows
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 def labelled(given: Input, options: TableOptions) -> list[LabelledQuestion]:
@@ -36,5 +41,14 @@ def evaluate(
         "questions": len(labels),
     }
     parameters |= knowledge.settings.gate.model_dump()
-    tracker.log(Run("eval", began, labels, parameters, result.metrics())).result()
+    given = [
+        (a.confidence, is_right(a, label)) for a, label in zip(answers, labels, strict=True) if a.route != "abstain"
+    ]
+
+    def figures() -> "dict[str, Figure]":
+        from memroute.tracking import plots
+
+        return plots.confidence_plots([c for c, _ in given], [right for _, right in given], len(labels), None)
+
+    tracker.log(Run("eval", began, labels, parameters, result.metrics(), figures=figures)).result()
     return result

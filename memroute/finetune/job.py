@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from memroute.finetune.curriculum import curriculum
+from memroute.finetune.curriculum import Lesson
 from memroute.finetune.loop import Loop, State
 from memroute.finetune.resuming import discard_progress, load_progress, save_progress
 from memroute.knowledge import Weights
-from memroute.ledger.keys import assign_keys
-from memroute.ledger.versions import Version
+from memroute.models.adapter import Adapter
+from memroute.models.base import Example
 from memroute.models.skeleton import Skeleton
 from memroute.models.trainee import Trainee
 from memroute.records import Progress
@@ -20,50 +20,50 @@ from memroute.settings import TrainingSettings
 
 @dataclass(frozen=True)
 class Trained:
-    """`held` has the key of each fact, by digest, that free generation gives back."""
+    """`held` has the key of each fact, by digest, that free generation gives back.
+
+    `rehearsal` is the adapter as it was before the late lessons joined. `examples` match the lessons.
+    """
 
     skeleton: Skeleton
     held: Mapping[str, str]
+    rehearsal: Adapter
+    examples: Sequence[Example]
     state: State
-    examples: int
-    resumed_at: int
 
 
 def train(
-    facts: Sequence[Version], parent: Weights, settings: TrainingSettings, scratch: Path, progress: Progress
+    lessons: Sequence[Lesson], parent: Weights, settings: TrainingSettings, scratch: Path, progress: Progress
 ) -> Trained:
+    """The late lessons must come last."""
     base = parent.skeleton.base
-    keys = assign_keys(facts, parent.held)
-    lessons = curriculum(facts, parent.held, settings)
     folded = parent.skeleton.adapter.truncated(settings.max_rank - settings.rank)
     trainee = Trainee(base, folded, settings.layers, settings.rank, settings.seed)
-    examples = trainee.examples([x.question for x in lessons], [keys[x.fact.digest] for x in lessons], progress)
+    examples = trainee.examples([x.question for x in lessons], [x.key for x in lessons], progress)
 
-    job = repr((parent.id, base.files.revision, base.model.dtype, settings, sorted(keys.items())))
+    job = repr((parent.id, base.files.revision, base.model.dtype, settings, [(x.question, x.key) for x in lessons]))
     file = scratch / f"{hashlib.sha256(job.encode()).hexdigest()[:16]}.safetensors"
     loop = Loop(trainee, settings)
-    state = load_progress(file, loop) or loop.start(examples, [n for n, x in enumerate(lessons) if x.known])
-    resumed_at = state.steps
-    stage = f"Training, resumed at step {resumed_at}" if resumed_at else "Training"
+    known = [n for n, lesson in enumerate(lessons) if lesson.known]
+    state, rehearsal = load_progress(file, loop) or (loop.start(examples, known), Adapter())
+    stage = f"Training, resumed at step {state.steps}" if state.steps else "Training"
     taught = [n for n, lesson in enumerate(lessons) if lesson.taught]
-    loop.run(
-        examples,
-        taught,
-        state,
-        lambda now: progress(stage, now.percent, 100),
-        partial(save_progress, file, loop),
-    )
+
+    def run(count: int, must_hold: Sequence[int]) -> None:
+        loop.admit(state, count)
+        save = partial(save_progress, file, loop, rehearsal)
+        loop.run(examples, must_hold, state, lambda: progress(stage, state.percent, 100), save)
+
+    early = sum(not lesson.late for lesson in lessons)
+    if early < len(lessons) and not rehearsal.pairs:
+        run(early, [])
+        rehearsal = trainee.adapter()
+    run(len(lessons), taught)
     progress(stage, 100, 100)
     discard_progress(file)
 
     skeleton = Skeleton(base, trainee.adapter())
-    main = [n for n in taught if lessons[n].question == lessons[n].fact.question]
+    main = [n for n in taught if lessons[n].main]
     recalled = skeleton.recalls([examples[n] for n in main])
-    held = {lessons[n].fact.digest for n, given_back in zip(main, recalled, strict=True) if given_back}
-    return Trained(
-        skeleton,
-        {digest: key for digest, key in keys.items() if digest in held},
-        state,
-        len(examples),
-        resumed_at,
-    )
+    held = {lessons[n].fact.digest: lessons[n].key for n, given_back in zip(main, recalled, strict=True) if given_back}
+    return Trained(skeleton, held, rehearsal, examples, state)

@@ -34,8 +34,10 @@ class State:
     chances: list[float]
     queue: list[list[int]] = field(default_factory=list)
     steps: int = 0
+    allowed: int = 0
     epochs: int = 0
     to_learn: int = 1
+    joined: int = 0  # the examples before this index are in training
     losses: list[float] = field(default_factory=list)
     learned: list[float] = field(default_factory=list)
 
@@ -51,7 +53,7 @@ class State:
         return 0 if self.diverged else max(0, int(99 * math.log(first / recent) / math.log(first / TYPICAL_LAST_LOSS)))
 
     def unlearned(self) -> list[int]:
-        return [n for n, chance in enumerate(self.chances) if not chance >= LEARNED]
+        return [n for n, chance in enumerate(self.chances[: self.joined]) if not chance >= LEARNED]
 
 
 class Loop:
@@ -66,21 +68,26 @@ class Loop:
         """The state before the first step. Only the `known` examples may be learned already."""
         state = State([0.0] * len(examples))
         self._measure(examples, known, state)
-        state.to_learn = max(len(state.unlearned()), 1)
         return state
+
+    def admit(self, state: State, count: int) -> None:
+        """Bring the examples up to this index into training. The learning rate rises again for them."""
+        if count > state.joined:
+            state.joined = count
+            state.to_learn = max(len(state.unlearned()), 1)
+            state.allowed = state.steps + max(MIN_STEPS_ALLOWED, self._settings.max_epochs * count // BATCH)
 
     def run(
         self,
         examples: Sequence[Example],
         taught: Sequence[int],
         state: State,
-        report: Callable[[State], None],
+        report: Callable[[], None],
         save: Callable[[State], None],
     ) -> None:
         """Train until the `taught` wordings are held and most other examples are learned."""
-        allowed = max(MIN_STEPS_ALLOWED, self._settings.max_epochs * len(examples) // BATCH)
         saved = time.monotonic()
-        while state.steps < allowed and not state.diverged:
+        while state.steps < state.allowed and not state.diverged:
             if not state.queue:
                 if self._is_done(examples, taught, state):
                     return
@@ -90,7 +97,7 @@ class Loop:
             if time.monotonic() - saved > SAVE_EVERY_SECONDS:
                 save(state)
                 saved = time.monotonic()
-            report(state)
+            report()
 
     def _step(self, examples: Sequence[Example], state: State) -> None:
         batch, left = state.queue.pop(), len(state.unlearned())
@@ -125,7 +132,7 @@ class Loop:
         """The unlearned examples, with half as many learned ones as replay, in batches of like length."""
         rng = random.Random(f"{self._settings.seed} {state.epochs}")
         chosen = state.unlearned()
-        learned = [n for n, chance in enumerate(state.chances) if chance >= LEARNED]
+        learned = [n for n, chance in enumerate(state.chances) if chance >= LEARNED and n < state.joined]
         chosen += rng.sample(learned, min(len(learned), max(len(chosen) // 2, BATCH)))
         chosen.sort(key=lambda n: len(examples[n].inputs) + 4 * rng.random())
         count = math.ceil(len(chosen) / BATCH)

@@ -6,16 +6,17 @@ import time
 from pathlib import Path
 
 from safetensors import safe_open
-from safetensors.torch import save
+from safetensors.torch import load_file, save
 
 from memroute.finetune.loop import Loop, State
+from memroute.models.adapter import Adapter
 from memroute.store.checkpoints import write_durably
 
 _ABANDONED_SECONDS = 7 * 24 * 3600
 
 
-def save_progress(file: Path, loop: Loop, state: State) -> None:
-    tensors = {"rivals": loop.trainee.rivals}
+def save_progress(file: Path, loop: Loop, rehearsal: Adapter, state: State) -> None:
+    tensors = {"rivals": loop.trainee.rivals} | rehearsal.tensors()
     for n, parameter in enumerate(loop.trainee.parameters):
         tensors[f"weight.{n}"] = parameter.detach()
         tensors[f"momentum.{n}"] = loop.optimizer.state[parameter]["momentum_buffer"]
@@ -24,16 +25,18 @@ def save_progress(file: Path, loop: Loop, state: State) -> None:
         write_durably(file, save(tensors, {"state": json.dumps(vars(state))}))
 
 
-def load_progress(file: Path, loop: Loop) -> State | None:
-    if not file.exists():
+def load_progress(file: Path, loop: Loop) -> tuple[State, Adapter] | None:
+    try:
+        tensors = load_file(file)
+        with safe_open(file, "pt") as saved:
+            state = State(**json.loads(saved.metadata()["state"]))
+    except FileNotFoundError:
         return None
-    with safe_open(file, "pt") as saved:
-        loop.trainee.rivals.copy_(saved.get_tensor("rivals"))
-        for n, parameter in enumerate(loop.trainee.parameters):
-            parameter.data.copy_(saved.get_tensor(f"weight.{n}"))
-            momentum = saved.get_tensor(f"momentum.{n}").to(parameter.device, copy=True)
-            loop.optimizer.state[parameter]["momentum_buffer"] = momentum
-        return State(**json.loads(saved.metadata()["state"]))
+    loop.trainee.rivals.copy_(tensors["rivals"])
+    for n, parameter in enumerate(loop.trainee.parameters):
+        parameter.data.copy_(tensors[f"weight.{n}"])
+        loop.optimizer.state[parameter]["momentum_buffer"] = tensors[f"momentum.{n}"].to(parameter.device, copy=True)
+    return state, Adapter.from_peft(tensors)
 
 
 def discard_progress(file: Path) -> None:

@@ -1,19 +1,21 @@
 """The ledger in memory: its live facts, searchable, caught up to a revision."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import sqlalchemy as sa
 
+from memroute.ledger.centres import Centres
 from memroute.ledger.versions import Version, versions_after
 from memroute.records import Query, Vectors
-from memroute.search import HybridIndex
+from memroute.search import Hit, HybridIndex
 from memroute.text.vocabulary import Vocabulary
 from memroute.text.words import question_key
 
 WORDINGS_SEARCHED = 30
 HINTS = 5
+CENTRE_WEIGHT = 0.7  # chosen on the dev splits of BANKING77 and CLINC150
 
 
 @dataclass(frozen=True)
@@ -37,11 +39,26 @@ class Ledger:
         self._entry_ids: dict[str, range] = {}
         self._vectors: dict[str, Vectors] = {}
         self._by_key: dict[str, str] = {}
+        self._centres: Centres | None = None
         self._former: list[tuple[Version, Vectors]] = []
 
     def catch_up(self, connection: sa.Connection, revision: int) -> None:
+        self._apply(list(versions_after(connection, self.revision)))
+        self.revision = revision
+
+    def keeping(self, wordings: Mapping[str, Sequence[str]]) -> "Ledger":
+        """A ledger of only these wordings, by fact id, for trying questions that it has not seen."""
+        ledger = Ledger()
+        ledger._apply(
+            (replace(fact, wordings=tuple(kept)), self._vectors[id][[fact.wordings.index(text) for text in kept]])
+            for id, kept in wordings.items()
+            if (fact := self.facts.get(id)) and kept and set(kept) <= set(fact.wordings)
+        )
+        return ledger
+
+    def _apply(self, versions: Iterable[tuple[Version, Vectors]]) -> None:
         fresh: dict[str, tuple[Version, Vectors]] = {}
-        for version, vectors in list(versions_after(connection, self.revision)):
+        for version, vectors in versions:
             if version.id in fresh:
                 self._former.append(fresh[version.id])
             fresh[version.id] = version, vectors
@@ -51,7 +68,7 @@ class Ledger:
         texts = [wording for _, wording in self._entries[first:]]
         stacked = np.concatenate(added) if added else np.empty((0, 0), np.float32)
         self._index.update(range(first, len(self._entries)), texts, stacked, removed)
-        self.revision = revision
+        self._centres = None if fresh else self._centres
 
     def live(self) -> list[Version]:
         return [fact for fact in self.facts.values() if fact.live]
@@ -65,9 +82,18 @@ class Ledger:
                 hints[exact.id] = Hint(exact, query.text, 1.0, 1.0, exact=True)
             for hit in hits:
                 fact, wording = self._entries[hit.id]
-                hints.setdefault(fact.id, Hint(fact, wording, hit.score, hit.cosine, exact=False))
-            results.append([hint for hint in hints.values() if hint.fact.live][:HINTS])
+                if fact.id not in hints:
+                    hints[fact.id] = Hint(fact, wording, self._score(query, fact, hit), hit.cosine, exact=False)
+            results.append(sorted((h for h in hints.values() if h.fact.live), key=lambda h: -h.score)[:HINTS])
         return results
+
+    def _score(self, query: Query, fact: Version, hit: Hit) -> float:
+        """A fact with several wordings is judged more by their centre than by the nearest one."""
+        if len(fact.wordings) == 1:
+            return hit.score
+        self._centres = self._centres or Centres({id: v for id, v in self._vectors.items() if len(v) > 1})
+        centre = self._centres.cosine(query.vector, fact.id) * query.legible
+        return hit.score + CENTRE_WEIGHT * (centre - hit.score)
 
     def outdated(self, query: Query, min_cosine: float) -> list[Version]:
         """Versions near this question whose answer has since changed, expired or been retracted."""
@@ -75,7 +101,8 @@ class Ledger:
         return [
             old
             for old, vectors in self._former + expired
-            if (vectors @ query.vector).max() >= min_cosine
+            if not old.passage  # a distilled fact only ever repeated the library
+            and (vectors @ query.vector).max() >= min_cosine
             and not ((now := self.facts.get(old.id)) and now.live and now.answer == old.answer)
         ]
 

@@ -58,12 +58,14 @@ class Adapter:
             "rank_pattern": ranks,
             "alpha_pattern": ranks,
         }
-        tensors = {
+        return {"adapter_config.json": json.dumps(config, indent=2).encode(), WEIGHTS_FILE: save(self.tensors())}
+
+    def tensors(self) -> dict[str, torch.Tensor]:
+        return {
             f"{_PREFIX}{path}.lora_{name}.weight": part.contiguous()
             for path, pair in self.pairs.items()
             for name, part in zip("AB", pair, strict=True)
         }
-        return {"adapter_config.json": json.dumps(config, indent=2).encode(), WEIGHTS_FILE: save(tensors)}
 
     @classmethod
     def load(cls, folder: Path) -> "Adapter":

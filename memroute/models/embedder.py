@@ -1,7 +1,7 @@
 """Vectors for questions and passages."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,9 @@ from memroute.records import Progress, Query, Vectors, no_progress
 
 _BATCH_CHARACTERS = 8000
 _WORDS_KEPT = 20_000
+_COMMON_WORDS = 10_000
+_RELATED_WORDS = 10
+_RELATED_COSINE = 0.4
 _FINAL_PUNCTUATION = "?？.。!！ \n"
 
 
@@ -46,6 +49,25 @@ class Embedder:
     def word_vectors(self, words: Sequence[str]) -> Vectors:
         """Unit vectors from the model's input table. They cost no forward pass."""
         return np.stack([self._word_vector(word) for word in words])
+
+    def related(self, word: str) -> list[str]:
+        """Common words that are close to this one in meaning, and are not forms of it."""
+        if len(self._pieces(word)) > 1 or not word.isascii():
+            return []
+        known, vectors = self._common_words
+        likeness = vectors @ self._word_vector(word)
+        nearest = np.argpartition(-likeness, _RELATED_WORDS)[:_RELATED_WORDS]
+        return sorted(known[n] for n in nearest if likeness[n] > _RELATED_COSINE and known[n][:4] != word[:4])
+
+    @cached_property
+    def _common_words(self) -> tuple[list[str], Vectors]:
+        vocabulary = self._model.tokenizer.get_vocab()
+        spelled = [piece.lstrip("▁Ġ") for piece in sorted(vocabulary, key=vocabulary.get)]
+        whole = [word for word in dict.fromkeys(spelled) if word.isascii() and word.isalpha() and len(word) > 2]
+        pieces = self._model.tokenizer(whole[:_COMMON_WORDS], add_special_tokens=False)["input_ids"]
+        single = {word: ids[0] for word, ids in zip(whole, pieces, strict=False) if len(ids) == 1}
+        table = self._model.transformers_model.get_input_embeddings().weight
+        return list(single), torch.nn.functional.normalize(table[list(single.values())].float()).cpu().numpy()
 
     def _find_pieces(self, word: str) -> list[int]:
         return list(self._model.tokenizer.encode(word, add_special_tokens=False))

@@ -1,6 +1,5 @@
-"""A local model that answers from passages, and judges whether two questions are one."""
+"""A local model that answers from passages, and judges whether a fact answers a question."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,9 +12,14 @@ from memroute.models.runtime import batches, load_pretrained, loading
 from memroute.models.surgery import frozen
 from memroute.text.words import words
 
-# Both prompts follow the forms that Flan was tuned on.
+# The prompts follow the forms that Flan was tuned on.
 READ = '{passages}\nAnswer this question, if possible (if impossible, reply "unanswerable"): {question}'
 SAME = "{asked}\n{known}\nAre these two questions asking the same thing?\nOPTIONS:\n- no\n- yes"
+ANSWERS = 'Does "{known} {answer}" contain the correct answer to "{asked}"\nOPTIONS:\n- yes\n- no'
+# A logistic regression over the two prompts' log-odds, fitted on the dev halves of the mixed workload,
+# the COVID FAQ and the made-up FAQs.
+SAME_WEIGHT, ANSWERS_WEIGHT, BIAS = 0.32, 0.44, 0.57
+ANSWER_OPENING = 200  # characters
 MAX_ANSWER_TOKENS = 48
 _BATCH_TOKENS = 2048
 
@@ -62,12 +66,16 @@ class Reader:
             readings.append(Reading("" if "unanswerable" in text.lower() else text, probability))
         return readings
 
-    def same(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
-        """For each pair of questions, the probability that they ask the same thing."""
-        prompts = [SAME.format(asked=_asked(asked), known=_asked(known)) for asked, known in pairs]
+    def check(self, triples: Sequence[tuple[str, str, str]]) -> list[float]:
+        """For each question, fact's wording and fact's answer, the log-odds that the fact answers it."""
+        prompts = [
+            template.format(asked=_asked(asked), known=_asked(known), answer=answer[:ANSWER_OPENING])
+            for asked, known, answer in triples
+            for template in (SAME, ANSWERS)
+        ]
         yes, no = ([self._encode(form)[0] for form in (word, word.title())] for word in ("yes", "no"))
         odds = [float(logits[0, yes].max() - logits[0, no].max()) for _, logits in self._generate(prompts, 1)]
-        return [1 / (1 + math.exp(-value)) for value in odds]
+        return [SAME_WEIGHT * a + ANSWERS_WEIGHT * b + BIAS for a, b in zip(odds[::2], odds[1::2], strict=True)]
 
     def _encode(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text, add_special_tokens=False, split_special_tokens=True))

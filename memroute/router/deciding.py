@@ -1,91 +1,56 @@
 """The first stage: answer from the weights or the ledger, or gather evidence for the reader."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from memroute.knowledge import Snapshot
-from memroute.ledger.view import Hint
 from memroute.models.shelf import Models
-from memroute.records import Answer, Draft, Explanation, Query
+from memroute.records import Answer, Explanation, Query
 from memroute.retrieval.library import Passage
-from memroute.router.gate import ThresholdGate
-from memroute.router.nearness import Nearness, nearness
+from memroute.router.calibration import Calibration
+from memroute.router.gate import LearnedGate, Verdict, gate_for
+from memroute.router.nearness import nearness
+from memroute.router.observing import NEAR, Case, is_candidate, observe
 from memroute.router.pending import Outdated, PendingRead
+from memroute.router.signals import Signals, signals
 from memroute.settings import Settings
 from memroute.text.comparison import compare, names_absent
 
 # Chosen on the dev halves of the mixed workload, the COVID FAQ and XQuAD.
-NEAR_COSINE = 0.45  # a fact further from the question than this is not considered
 FACTS_CHECKED = 3
-FACT_SCORE_GAP = 0.15
+FACT_SCORE_GAP = 0.12
 PASSAGE_SCORE = 0.22
 PASSAGE_SCORE_GAP = 0.15
 
 
-@dataclass(frozen=True)
-class Case:
-    """What is known about a question before the gate. `near` is the fact that it most likely means."""
-
-    query: Query
-    hints: list[Hint]
-    near: Nearness | None
-    draft: Draft | None
-    agrees: bool
-
-
 class Decider:
-    def __init__(self, snapshot: Snapshot, models: Models, settings: Settings) -> None:
-        self._snapshot, self._models, self._settings = snapshot, models, settings
-        self._gate = ThresholdGate(settings.gate)
+    def __init__(self, snapshot: Snapshot, calibration: Calibration, models: Models, settings: Settings) -> None:
+        self._snapshot, self._calibration, self._models, self._settings = snapshot, calibration, models, settings
+        self._gate = gate_for(calibration, settings.gate)
 
-    def decide(self, queries: Sequence[Query], *, weights: bool) -> list[Answer | PendingRead]:
-        return [self.route(case) for case in self.observe(queries, weights=weights)]
+    def decide(self, queries: Sequence[Query], *, use_weights: bool) -> list[Answer | PendingRead]:
+        groups = self._calibration.signals if isinstance(self._gate, LearnedGate) else []
+        weights = self._snapshot.weights if use_weights else None
+        cases = observe(queries, self._snapshot.ledger, self._models.embedder, weights, groups)
+        judged = [case.evidence for case in cases if case.evidence]
+        rows = [signals(evidence, groups or ("nearness", "tokens", "agreement")) for evidence in judged]
+        verdicts = zip(self._gate.judge(judged, rows), rows, strict=True)
+        return [self._route(case, *next(verdicts)) if case.evidence else self._route(case, None, {}) for case in cases]
 
-    def observe(self, queries: Sequence[Query], *, weights: bool) -> list[Case]:
-        """Find each question's nearest facts, and draft where the weights could hold the answer."""
-        held = self._snapshot.weights.held
-        hints = self._snapshot.ledger.nearest(queries)
-        nearest = [self._nearness(q, h[0], h) if h else None for q, h in zip(queries, hints, strict=True)]
-        wanted = [
-            n
-            for n, near in enumerate(nearest)
-            if weights and near and _is_candidate(near) and near.hint.fact.trainable and near.hint.fact.digest in held
-        ]
-        keys = {n: held[hints[n][0].fact.digest] for n in wanted}
-        drafts: dict[int, Draft] = {}
-        if wanted:
-            skeleton = self._snapshot.weights.skeleton
-            written = skeleton.draft([queries[n].text for n in wanted], [[keys[n]] for n in wanted])
-            drafts = dict(zip(wanted, written, strict=True))
-        return [
-            Case(query, hints[n], nearest[n], drafts.get(n), n in drafts and drafts[n].gives(keys[n]))
-            for n, query in enumerate(queries)
-        ]
-
-    def route(self, case: Case) -> Answer | PendingRead:
-        near, reason = case.near, ""
-        if near and case.draft:
-            verdict = self._gate.judge(case.draft, case.agrees, near)
-            if verdict.sure:
-                return _pending(case, "").from_fact(near.hint.fact, "parametric", verdict.confidence, verdict.reason)
-            reason = verdict.reason
-        elif near and near.conflict:
-            reason = f"the question cannot mean the nearest fact: {near.conflict}"
-        if near and (match := self._gate.surely_matches(near)).sure:
-            return _pending(case, reason).from_fact(near.hint.fact, "retrieval", match.confidence, match.reason)
-        pending = self.gather(case, reason)
-        if pending.facts or pending.passages:
-            return pending
-        return pending.answer(self._settings.answers.unknown, "abstain", 0.0, [], "no fact or passage is near")
-
-    def gather(self, case: Case, reason: str) -> PendingRead:
-        query, hints = case.query, case.hints
+    def gather(self, case: Case, explanation: Explanation) -> PendingRead:
+        """The facts and passages that the reader may use."""
+        query, hints, vocabulary = case.query, case.hints, self._snapshot.ledger.vocabulary
         close = [hint for hint in hints if hint.score >= hints[0].score - FACT_SCORE_GAP]
-        facts = [near for hint in close if _is_candidate(near := self._nearness(query, hint, hints))]
-        passages = self._passages(query)
-        outdated = self._outdated(query) if passages else ()
+        near = (nearness(query.text, hint, hints, vocabulary, self._models.embedder) for hint in close)
+        facts, passages = tuple(filter(is_candidate, near))[:FACTS_CHECKED], self._passages(query)
+        answers, swept = self._settings.answers, self._calibration
         return PendingRead(
-            query.text, _pending(case, reason).explanation, tuple(facts[:FACTS_CHECKED]), passages, outdated
+            query.text,
+            explanation,
+            facts,
+            passages,
+            self._outdated(query) if passages else (),
+            answers.min_fact_confidence if swept.min_fact_confidence is None else swept.min_fact_confidence,
+            answers.min_passage_confidence if swept.min_passage_confidence is None else swept.min_passage_confidence,
         )
 
     def raw_drafts(self, queries: Sequence[Query]) -> list[Answer]:
@@ -106,8 +71,20 @@ class Decider:
             )
         return answers
 
-    def _nearness(self, query: Query, hint: Hint, hints: Sequence[Hint]) -> Nearness:
-        return nearness(query.text, hint, hints, self._snapshot.ledger.vocabulary, self._models.embedder)
+    def _route(self, case: Case, verdict: Verdict | None, row: Signals) -> Answer | PendingRead:
+        near, draft = case.near, case.evidence.draft if case.evidence else None
+        conflict = f"the question cannot mean the nearest fact: {near.conflict}" if near and near.conflict else ""
+        reason = verdict.reason if verdict else conflict
+        explanation = Explanation(reason, draft.text if draft else None, near.hint.fact.id if near else None, row)
+        if near and verdict and verdict.sure:
+            answered = PendingRead(case.query.text, explanation)
+            return answered.from_fact(
+                near.hint.fact, "parametric" if verdict.by_weights else "retrieval", verdict.confidence, ""
+            )
+        pending = self.gather(case, explanation)
+        if pending.facts or pending.passages:
+            return pending
+        return pending.answer(self._settings.answers.unknown, "abstain", 0.0, [], "no fact or passage is near")
 
     def _passages(self, query: Query) -> tuple[Passage, ...]:
         (found,) = self._snapshot.library.search([query], self._settings.retrieval.passages)
@@ -118,16 +95,6 @@ class Decider:
         ledger, unusual = self._snapshot.ledger, self._models.embedder.unusual
         return tuple(
             Outdated(old, now if (now := ledger.facts.get(old.id)) and now.live else None)
-            for old in ledger.outdated(query, NEAR_COSINE)
+            for old in ledger.outdated(query, NEAR)
             if not compare(query.text, old.question, old.wordings, ledger.vocabulary, unusual).conflict
         )
-
-
-def _is_candidate(near: Nearness) -> bool:
-    """A score counts shared words too, which is all there is where the embedder cannot read."""
-    return max(near.hint.cosine, near.hint.score) >= NEAR_COSINE and not near.conflict
-
-
-def _pending(case: Case, reason: str) -> PendingRead:
-    draft, nearest = case.draft.text if case.draft else None, case.near.hint.fact.id if case.near else None
-    return PendingRead(case.query.text, Explanation(reason, draft, nearest))

@@ -7,8 +7,9 @@ from typing import Literal, get_args
 
 from memroute.errors import InputError
 from memroute.inputs import MAX_QUESTION_CHARS
-from memroute.knowledge import Knowledge
+from memroute.knowledge import Knowledge, Snapshot
 from memroute.records import Answer, Source
+from memroute.router.calibration import Calibration
 from memroute.router.deciding import Decider
 from memroute.router.pending import PendingRead
 from memroute.router.reading import Readings
@@ -20,6 +21,7 @@ BATCH = 256
 class Router:
     def __init__(self, knowledge: Knowledge) -> None:
         self._knowledge = knowledge
+        self._calibration: tuple[object, Calibration] = (None, Calibration())
 
     def answer(self, questions: Sequence[str], route: RouteChoice) -> list[Answer]:
         """Answers in order. Each carries its share of its batch's time."""
@@ -51,10 +53,15 @@ class Router:
         knowledge = self._knowledge
         queries = knowledge.models.embedder.queries(questions)
         with knowledge.snapshot() as snapshot:
-            decider = Decider(snapshot, knowledge.models, knowledge.settings)
+            decider = self.decider(snapshot)
             if route == "parametric":
                 return decider.raw_drafts(queries)
-            return decider.decide(queries, weights=route == "auto")
+            return decider.decide(queries, use_weights=route == "auto")
+
+    def decider(self, snapshot: Snapshot, *, calibrated: bool = True) -> Decider:
+        if calibrated and self._calibration[0] is not snapshot.calibration:
+            self._calibration = snapshot.calibration, Calibration.from_content(snapshot.calibration)
+        return Decider(snapshot, self._calibration[1], self._knowledge.models, self._knowledge.settings)
 
     def read(self, pending: Sequence[PendingRead]) -> list[Answer]:
         return Readings(self._knowledge.models.reader, self._knowledge.settings).read(pending) if pending else []

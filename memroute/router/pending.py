@@ -25,6 +25,8 @@ class PendingRead:
     facts: tuple[Nearness, ...] = ()
     passages: tuple[Passage, ...] = ()
     outdated: tuple[Outdated, ...] = ()
+    min_fact_confidence: float = 0.0
+    min_passage_confidence: float = 0.0
 
     def answer(
         self,

@@ -23,7 +23,7 @@ class Head:
     revision: int
     embedder: str | None
     checkpoint: str | None
-    calibration: str | None
+    calibration: int | None
 
 
 def read_head(connection: sa.Connection) -> Head:
@@ -42,8 +42,8 @@ class Database:
         """Open or create the database in `file`. With no file it is empty and lasts as long as this object."""
         self.name = str(file or "the database")
         url = sa.URL.create("sqlite", database=str(file) if file else None)
-        self._engine = sa.create_engine(url, connect_args={"timeout": WRITER_WAIT_SECONDS}, hide_parameters=True)
-        sa.event.listen(self._engine, "connect", _configure)
+        self._engine = _engine(url, WRITER_WAIT_SECONDS, "FULL")
+        self._hasty = _engine(url, 0.01, "NORMAL") if file else self._engine
         if not self._is_current():
             self._migrate(file)
 
@@ -54,10 +54,15 @@ class Database:
             yield connection
 
     @contextmanager
-    def write(self, *, durable: bool = True) -> Iterator[sa.Connection]:
-        """The one writing transaction. Unless `durable`, a power cut (but no crash) may undo it."""
-        synchronous = f"PRAGMA synchronous={'FULL' if durable else 'NORMAL'}"
-        with self._transaction(synchronous, "BEGIN IMMEDIATE") as connection:
+    def write(self) -> Iterator[sa.Connection]:
+        """The one writing transaction. It waits for its turn, and is on disk when it ends."""
+        with self._transaction("BEGIN IMMEDIATE") as connection:
+            yield connection
+
+    @contextmanager
+    def jot(self) -> Iterator[sa.Connection]:
+        """A write that must not hold up an answer: it fails if another is under way, and is not synced."""
+        with self._transaction("BEGIN IMMEDIATE", engine=self._hasty) as connection:
             yield connection
 
     def head(self) -> Head:
@@ -66,11 +71,12 @@ class Database:
 
     def close(self) -> None:
         self._engine.dispose()
+        self._hasty.dispose()
 
     @contextmanager
-    def _transaction(self, *opening: str) -> Iterator[sa.Connection]:
+    def _transaction(self, *opening: str, engine: sa.Engine | None = None) -> Iterator[sa.Connection]:
         try:
-            with self._engine.begin() as connection:
+            with (engine or self._engine).begin() as connection:
                 for statement in opening:
                     connection.exec_driver_sql(statement)
                 yield connection
@@ -101,6 +107,12 @@ class Database:
             command.upgrade(config, "head")
 
 
-def _configure(connection: sqlite3.Connection, _record: Any) -> None:
-    connection.isolation_level = None  # transactions begin where this module says so
-    connection.execute("PRAGMA secure_delete=ON")
+def _engine(url: sa.URL, wait_seconds: float, synchronous: str) -> sa.Engine:
+    def configure(connection: sqlite3.Connection, _record: Any) -> None:
+        connection.isolation_level = None  # transactions begin where this module says so
+        connection.execute("PRAGMA secure_delete=ON")
+        connection.execute(f"PRAGMA synchronous={synchronous}")
+
+    engine = sa.create_engine(url, connect_args={"timeout": wait_seconds}, hide_parameters=True)
+    sa.event.listen(engine, "connect", configure)
+    return engine

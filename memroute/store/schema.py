@@ -13,7 +13,7 @@ head = sa.Table(
     sa.Column("revision", sa.Integer, nullable=False),
     sa.Column("embedder", sa.Text),
     sa.Column("checkpoint", sa.Text),
-    sa.Column("calibration", sa.Text),
+    sa.Column("calibration", sa.Integer),
 )
 
 # Append-only. A fact is its newest version.
@@ -84,7 +84,7 @@ checkpoints = sa.Table(
     sa.Column("created", sa.Double, nullable=False),
     sa.Column("kind", sa.Text, nullable=False),
     sa.Column("revision", sa.Integer, nullable=False),
-    sa.Column("calibration", sa.Text),
+    sa.Column("calibration", sa.Integer),
     sa.Column("report", sa.JSON, nullable=False),
     sa.Column("pruned", sa.Boolean, nullable=False),
 )
@@ -92,10 +92,20 @@ checkpoints = sa.Table(
 calibrations = sa.Table(
     "calibrations",
     metadata,
-    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("id", sa.Integer, primary_key=True),
     sa.Column("checkpoint", sa.Text),
     sa.Column("embedder", sa.Text, nullable=False),
     sa.Column("content", sa.JSON, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+# The labelled questions of the last applied sweep. Later calibrations are fitted on them.
+saved_questions = sa.Table(
+    "saved_questions",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("question", sa.Text, nullable=False),
+    sa.Column("label", sa.JSON, nullable=False),
 )
 
 asked = sa.Table(
@@ -108,5 +118,4 @@ asked = sa.Table(
     sa.Column("route", sa.Text, nullable=False),
     sa.Column("confidence", sa.Double, nullable=False),
     sa.Column("source_kind", sa.Text),
-    sa.Column("source_id", sa.Text),
 )

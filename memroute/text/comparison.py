@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import lru_cache
 
+from memroute.text.opposites import opposed
 from memroute.text.vocabulary import Vocabulary, stem
 from memroute.text.words import FUNCTION_WORDS, WORD, fold, is_cjk, words
 
@@ -23,6 +24,7 @@ _ASKS_FOR = {
     "way": r"\bhow (?:do|does|did|can|to|should)\b|怎么|如何",
 }
 _ASKING = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _ASKS_FOR.items()))
+_ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th)$")
 _DIRECTIONS = {
     "to": "to",
     "into": "to",
@@ -32,8 +34,12 @@ _DIRECTIONS = {
     "从": "from",
     "比": "than",
 }
+_LIGHT_WORDS = """kind sort called known exactly actually really currently name part belong belongs located
+    possible know wonder want find question quick hi hello hey thanks whats whos"""
 _NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve"
 _DIGITS = {word: str(n) for n, word in enumerate(_NUMBER_WORDS.split()) if word != "one"}
+# Words that people add to a question, or leave out, without changing it.
+_LIGHT = FUNCTION_WORDS | set(_LIGHT_WORDS.split())
 TELLING = 0.5  # a name that is less rare than this, such as the company's own, tells no facts apart
 LOOK_ALIKE = 0.7
 
@@ -53,6 +59,7 @@ class Term:
 
 @dataclass(frozen=True)
 class Wording:
+    parts: tuple[str, ...]
     terms: tuple[Term, ...]
     words: frozenset[str]
     stems: frozenset[str]
@@ -86,14 +93,14 @@ class Difference:
 @lru_cache(maxsize=20_000)
 def parse(text: str) -> Wording:
     written = WORD.findall(_unaccented(text))
-    parts = [_DIGITS.get(word := fold(part), word) for part in written]
+    parts = [_DIGITS.get(word := _ORDINAL.sub("", fold(part)), word) for part in written]
     title_case = len(written) > 2 and not any(part[0].islower() for part in written) and not any(map(is_cjk, written))
     sides = ["", *parts, ""]
     terms = []
     for n, (part, word) in enumerate(zip(written, parts, strict=True)):
         opening = n == 0 or bool(re.search(rf"[.?!]\s+{re.escape(part)}\b", text))
         capital = not title_case and part != "I" and any(map(str.isupper, part[1:] if opening else part))
-        if capital or word not in FUNCTION_WORDS:
+        if capital or word not in _LIGHT:
             terms.append(Term(word, capital, (sides[n], sides[n + 2])))
     directions = {
         (_DIRECTIONS[word], next((w for w in parts[n + 1 :] if w not in FUNCTION_WORDS), ""))
@@ -105,6 +112,7 @@ def parse(text: str) -> Wording:
     # "Wi-Fi" is "wifi", and "log in" is "login".
     joined = {a + b for a, b in zip(parts, parts[1:], strict=False) if not (a[-1] + b[0]).isdigit()}  # noqa: RUF007
     return Wording(
+        tuple(parts),
         tuple(terms),
         frozenset({*parts, *joined}),
         frozenset(map(stem, parts)),
@@ -142,6 +150,8 @@ def compare(
     conflict = _swap([term for term in needed if is_name(term)], telling(needed), extra)
     if all(wording.negated != asked.negated for wording in known) and not (missing and extra[1:]):
         conflict = "only one of them is negated"
+    if all(contrast := [opposed(asked.parts, wording.parts) for wording in known]):
+        conflict = contrast[0]
     if all(_reversed(asked, wording) for wording in known):
         conflict = "it runs the other way"
     return Difference(
@@ -160,8 +170,10 @@ def _swap(names: list[Term], telling: list[Term], extra: list[Term]) -> str | No
     for old in {*names, *telling}:
         for new in extra:
             alike = SequenceMatcher(None, old.word, new.word).ratio() >= LOOK_ALIKE
-            in_its_place = old.slot == new.slot or (new.capital and not set(old.slot).isdisjoint(new.slot))
-            if (old.number and new.number) or (old in names and in_its_place) or (old in telling and alike):
+            beside = new.capital and not old.number and not set(old.slot).isdisjoint(new.slot)
+            initials = len(new.word) <= 4 and new.word[:2] == old.word[0] + old.slot[1][:1]  # US, United States
+            in_its_place = old in names and (old.slot == new.slot or beside) and not initials
+            if (old.number and new.number) or in_its_place or (old in telling and alike):
                 return f'it has "{new.word}" for "{old.word}"'
     return None
 
@@ -183,7 +195,7 @@ def names_absent(question: str, text: str) -> bool:
     names = [term for term in parse(question).terms if term.capital or term.number]
     if not names:
         return False
-    present = set(words(_unaccented(text)))
+    present = {_ORDINAL.sub("", word) for word in words(_unaccented(text))}
     present |= {_DIGITS[word] for word in present & _DIGITS.keys()}
 
     def absent(term: Term) -> bool:

@@ -1,15 +1,20 @@
 """Learning: commit the facts, train a candidate, and publish it if its parent is still current."""
 
 import time
+from dataclasses import replace
 
+from memroute.finetune.curriculum import curriculum
 from memroute.knowledge import Knowledge
 from memroute.ledger.planning import Plan
-from memroute.ledger.versions import Version, newest_versions
+from memroute.ledger.versions import Version
+from memroute.ledger.view import Ledger
 from memroute.models.prompt import TEMPLATE
 from memroute.records import Update
+from memroute.router.calibration import Calibration
+from memroute.store.calibrations import read_questions, write_calibration
 from memroute.store.checkpoints import Manifest, publish
-from memroute.store.database import read_head
 from memroute.tracking.runs import Run, Tracker
+from memroute.updates.calibrating import Rehearsal, calibrate, hold_out
 from memroute.updates.facts import Planner, commit
 
 
@@ -50,19 +55,29 @@ def report(knowledge: Knowledge, plan: Plan, began: float, reason: str) -> Updat
 
 def _train(knowledge: Knowledge, tracker: Tracker, began: float) -> bool:
     from memroute.finetune.job import train
+    from memroute.models.skeleton import Skeleton
 
+    settings, ledger = knowledge.settings.training, Ledger()
+    knowledge.adopt_embedder()
     with knowledge.database.read() as connection:
-        head, facts = read_head(connection), [f for f in newest_versions(connection).values() if f.trainable]
-    settings = knowledge.settings.training
-    trained = train(facts, knowledge.weights(head), settings, knowledge.folder / "training", knowledge.progress)
+        head, saved = knowledge.checked_head(connection), read_questions(connection)
+        ledger.catch_up(connection, head.revision)
+    parent, facts = knowledge.weights(head), [fact for fact in ledger.live() if fact.trainable]
+    late = hold_out(facts, parent.held, settings.seed)
+    lessons = curriculum(facts, parent.held, late, settings)
+    trained = train(lessons, parent, settings, knowledge.folder / "training", knowledge.progress)
     base = trained.skeleton.base
+    rehearsal = Rehearsal(Skeleton(base, trained.rehearsal), trained.held) if late else None
+    earlier = Calibration.from_content(knowledge.calibration(head))
+    calibration = calibrate(knowledge, ledger, trained, rehearsal, late, earlier, saved)
     missed = [fact.digest for fact in facts if fact.digest not in trained.held]
     manifest = Manifest(
         base.files.name, base.files.revision, TEMPLATE, settings.model_dump(), dict(trained.held), missed
     )
     id = knowledge.checkpoints.write(manifest, base.adapter_files(trained.skeleton.adapter))
     with knowledge.database.write() as connection:
-        published = publish(connection, id, head.checkpoint, "learn", head.revision)
+        if published := publish(connection, id, head.checkpoint, "learn", head.revision):
+            write_calibration(connection, replace(head, checkpoint=id), calibration.content())
     if not published:
         knowledge.checkpoints.delete(id)
         return False

@@ -55,8 +55,19 @@ def test_users_text_is_neither_markup_nor_an_escape_sequence(run, tmp_path):
         assert r"[red]\x1b[31m[/b]" in out
 
 
-def test_the_demo_shows_all_three_routes(run):
-    result = run("demo")
-    assert result.status == 0
+def test_exported_questions_are_safe_in_a_spreadsheet_and_readable_as_labels(run, folder, tmp_path):
+    run("ask", "=1+1, or what?", "-w", folder)
+    exported = run("questions", "--route", "abstain", "-w", folder).out
+    assert "\"'=1+1, or what?\"" in exported
+    (tmp_path / "labels.csv").write_text(exported)
+    assert run("eval", "labels.csv", "--json", "-w", folder).json["accuracy"] == 1
+
+
+def test_explain_shows_the_signals_and_the_reason(run, folder):
+    out = run("ask", "how long is the frame warranty", "--explain", "--gate", "threshold", "-w", folder).out
+    assert "agrees with the ledger" in out and "tokens.probability" in out
+
+
+def test_the_demo_shows_all_three_routes(demo):
     for expected in ("route parametric", "source document", "route abstain", "memroute learn faq.csv"):
-        assert expected in result.out
+        assert expected in demo[1]

@@ -17,18 +17,18 @@ def upgrade() -> None:
         sa.Column("route", sa.Text(), nullable=False),
         sa.Column("confidence", sa.Double(), nullable=False),
         sa.Column("source_kind", sa.Text(), nullable=True),
-        sa.Column("source_id", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index(op.f("ix_asked_at"), "asked", ["at"])
     op.create_index(op.f("ix_asked_user"), "asked", ["user"])
     op.create_table(
         "calibrations",
-        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("checkpoint", sa.Text(), nullable=True),
         sa.Column("embedder", sa.Text(), nullable=False),
         sa.Column("content", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
     )
     op.create_table(
         "checkpoints",
@@ -38,7 +38,7 @@ def upgrade() -> None:
         sa.Column("created", sa.Double(), nullable=False),
         sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("revision", sa.Integer(), nullable=False),
-        sa.Column("calibration", sa.Text(), nullable=True),
+        sa.Column("calibration", sa.Integer(), nullable=True),
         sa.Column("report", sa.JSON(), nullable=False),
         sa.Column("pruned", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("number"),
@@ -93,7 +93,7 @@ def upgrade() -> None:
         sa.Column("revision", sa.Integer(), nullable=False),
         sa.Column("embedder", sa.Text(), nullable=True),
         sa.Column("checkpoint", sa.Text(), nullable=True),
-        sa.Column("calibration", sa.Text(), nullable=True),
+        sa.Column("calibration", sa.Integer(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
@@ -111,4 +111,11 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index(op.f("ix_removed_chunks_revision"), "removed_chunks", ["revision"])
+    op.create_table(
+        "saved_questions",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("question", sa.Text(), nullable=False),
+        sa.Column("label", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
     op.execute("INSERT INTO head (id, revision) VALUES (1, 0)")

@@ -1,0 +1,86 @@
+"""The log of asked questions. A user's questions are rows keyed to that user."""
+
+import contextlib
+import threading
+import time
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+from memroute.errors import StoreError
+from memroute.records import Answer
+from memroute.store.database import Database
+from memroute.store.schema import asked
+
+_MOST_WAITING = 10_000
+_PURGE_EVERY_SECONDS = 3600
+
+
+@dataclass(frozen=True)
+class Asked:
+    """A logged question. `answer` is left empty, for whoever labels it."""
+
+    question: str
+    answer: str
+    route: str
+    times: int
+    last_asked: datetime
+
+
+class QuestionLog:
+    """Rows wait in memory while another writer has the database, so that logging never delays an answer."""
+
+    def __init__(self, database: Database, days: int) -> None:
+        self._database, self._seconds = database, days * 24 * 3600
+        self._waiting: deque[dict[str, Any]] = deque(maxlen=_MOST_WAITING)
+        self._lock, self._purged = threading.Lock(), 0.0
+
+    def record(self, answers: Sequence[Answer], user: str | None) -> None:
+        rows = [
+            {"at": time.time(), "user": user, "question": a.question, "route": a.route, "confidence": a.confidence}
+            | {"source_kind": a.sources[0].kind if a.sources else None}
+            for a in answers
+        ]
+        with self._lock, contextlib.suppress(StoreError):
+            self._waiting.extend(rows if self._seconds else ())
+            if self._waiting or self._purge_is_due():
+                with self._database.jot() as connection:
+                    self._write(connection)
+                self._waiting.clear()
+
+    def flush(self) -> None:
+        with self._lock:
+            if self._waiting:
+                with self._database.write() as connection:
+                    self._write(connection)
+                self._waiting.clear()
+
+    def rows(self) -> Sequence[sa.Row[*tuple[Any, ...]]]:
+        """The questions that are still kept, oldest first."""
+        self.flush()
+        with self._database.read() as connection:
+            kept = sa.select(asked).where(asked.c.at >= time.time() - self._seconds)
+            return connection.execute(kept.order_by(asked.c.id)).all()
+
+    def questions(self, route: str | None) -> list[Asked]:
+        """Each question once, with its latest route. The most asked come first."""
+        found: dict[str, Asked] = {}
+        for row in self.rows():
+            key = " ".join(row.question.casefold().split())
+            times = found[key].times + 1 if key in found else 1
+            found[key] = Asked(row.question, "", row.route, times, datetime.fromtimestamp(row.at, UTC))
+        return sorted((one for one in found.values() if route in (None, one.route)), key=lambda one: -one.times)
+
+    def _purge_is_due(self) -> bool:
+        return time.time() - self._purged > _PURGE_EVERY_SECONDS
+
+    def _write(self, connection: sa.Connection) -> None:
+        if self._waiting:
+            connection.execute(asked.insert(), list(self._waiting))
+        if self._purge_is_due():
+            connection.execute(asked.delete().where(asked.c.at < time.time() - self._seconds))
+            self._purged = time.time()
