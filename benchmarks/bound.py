@@ -30,5 +30,7 @@ if __name__ == "__main__":
         for questions in (500, 2000, 10_000):
             report(f"floor {floor}, slope {slope}, {questions} questions", **simulate(questions, floor, slope))
     for name in ("nq", "triviaqa", "squad") if arguments.data else ():
-        swept = Workspace(arguments.keep, create=False).sweep(scores=arguments.data / f"adarague/{name}.csv", objective="accuracy")
+        swept = Workspace(arguments.keep, create=False).sweep(
+            scores=arguments.data / f"adarague/{name}.csv", objective="accuracy"
+        )
         report(f"AdaRAGUE {name}", **swept.overall)

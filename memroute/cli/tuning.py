@@ -105,7 +105,7 @@ def _render_sweep(result: "Sweep") -> None:
     fit, chosen, reported = result.questions.values()
     say(
         f"{result.settings_tried} settings: fitted on {fit} questions, "
- f"chosen on {chosen}, and reported here on {reported}.\n"
+        f"chosen on {chosen}, and reported here on {reported}.\n"
     )
     table(
         ("Policy", "Accuracy", "Retrieval", "Error without it", "F1", "Mean ms", "Setting"),
@@ -129,7 +129,7 @@ def _render_sweep(result: "Sweep") -> None:
     if result.chosen.setting:
         say(
             f"Chosen by {result.objective.goal}: {result.chosen.name}, "
- f"{setting(result.chosen.setting | result.abstention)}."
+            f"{setting(result.chosen.setting | result.abstention)}."
         )
     if result.chosen.certified:
         goal = result.objective

@@ -23,7 +23,7 @@ MIN_ESTIMATE = 10  # accepted answers behind an estimated error
 
 @dataclass(frozen=True)
 class Objective:
-    """`safe` is `max-error` where the questions can certify it, and else a cautious estimate of it."""
+    """`safe` is `max-error` where the questions can certify it, and else an estimated error of half that."""
 
     goal: Goal = "safe"
     max_error: float = 0.05
@@ -93,13 +93,15 @@ def choose(accepts: Flags, right: Flags, retrieval_right: Flags, parts: Split, o
         return Choice(int(np.argmax(np.where(within, accuracy, -1))) if within.any() else None)
     if certified := _certified(accepts, right, parts, objective):
         return Choice(max(certified, key=lambda row: (count[row], -row)), certified=True)
-    return Choice(estimate(chosen_on, wanted, objective.max_error) if objective.goal == "safe" else None)
+    if objective.goal == "max-error":
+        return Choice(None)
+    return Choice(estimate(accepts[:, ~parts.report], right[~parts.report], objective.max_error / 2))
 
 
 def estimate(accepts: Flags, right: Flags, max_error: float) -> int | None:
-    """The widest setting whose error is within half the bound. The other half is a margin for chance."""
+    """The widest setting whose error on these questions is within the bound."""
     count, wrong = accepts.sum(1), (accepts & ~right).sum(1)
-    within = (count >= MIN_ESTIMATE) & (wrong <= count * max_error / 2)
+    within = (count >= MIN_ESTIMATE) & (wrong <= count * max_error)
     return int(np.argmax(np.where(within, count, -1))) if within.any() else None
 
 

@@ -1,17 +1,18 @@
 """The first stage: answer from the weights or the ledger, or gather evidence for the reader."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from memroute.knowledge import Snapshot
 from memroute.models.shelf import Models
-from memroute.records import Answer, Explanation, Query
+from memroute.records import Answer, Draft, Explanation, Insight, Query
 from memroute.retrieval.library import Passage
 from memroute.router.calibration import Calibration
 from memroute.router.gate import LearnedGate, Verdict, gate_for
 from memroute.router.nearness import nearness
 from memroute.router.observing import NEAR, Case, is_candidate, observe
 from memroute.router.pending import Outdated, PendingRead
-from memroute.router.signals import Signals, signals
+from memroute.router.signals import Evidence, Signals, signals
 from memroute.settings import Settings
 from memroute.text.comparison import compare, names_absent
 
@@ -20,6 +21,7 @@ FACTS_CHECKED = 3
 FACT_SCORE_GAP = 0.12
 PASSAGE_SCORE = 0.22
 PASSAGE_SCORE_GAP = 0.15
+_PERFECT_DRAFT = Draft("", finished=True, probability=1.0, entropy=0.0, margin=1.0)
 
 
 class Decider:
@@ -30,7 +32,14 @@ class Decider:
     def decide(self, queries: Sequence[Query], *, use_weights: bool) -> list[Answer | PendingRead]:
         groups = self._calibration.signals if isinstance(self._gate, LearnedGate) else []
         weights = self._snapshot.weights if use_weights else None
-        cases = observe(queries, self._snapshot.ledger, self._models.embedder, weights, groups)
+
+        def could_pass(evidence: Evidence) -> bool:
+            """A draft costs a forward pass, which is wasted if the gate is shut with a perfect one and with none."""
+            best = replace(evidence, draft=_PERFECT_DRAFT, agrees=True, insight=Insight(1.0, 1.0))
+            both = [best, evidence]
+            return any(verdict.sure for verdict in self._gate.judge(both, [signals(one, groups) for one in both]))
+
+        cases = observe(queries, self._snapshot.ledger, self._models.embedder, weights, groups, could_pass)
         judged = [case.evidence for case in cases if case.evidence]
         rows = [signals(evidence, groups or ("nearness", "tokens", "agreement")) for evidence in judged]
         verdicts = zip(self._gate.judge(judged, rows), rows, strict=True)

@@ -57,7 +57,7 @@ class ThresholdGate:
     def _judge(self, case: Evidence) -> Verdict:
         draft = case.draft
         if draft is None:
-            reason = "the weights were not asked"
+            reason = objection(case.near) or "the weights were not asked"
         elif not case.agrees:
             reason = "the draft is not the nearest fact's answer"
         elif not (draft.probability > self.min_probability and draft.entropy < self.max_entropy):

@@ -34,10 +34,13 @@ class Nearness:
 def nearness(
     question: str, hint: Hint, rivals: Sequence[Hint], vocabulary: Vocabulary, embedder: "Embedder"
 ) -> Nearness:
-    lead = hint.score - max((rival.score for rival in rivals if rival.fact.answer != hint.fact.answer), default=0)
+    rivals = [rival for rival in rivals if rival.fact.answer != hint.fact.answer]
+    lead = hint.score - max((rival.score for rival in rivals), default=0)
     if hint.exact:
         return Nearness(hint, lead)
-    found = compare(question, hint.wording, hint.fact.wordings, vocabulary, embedder.unusual)
+    found = compare(
+        question, hint.wording, hint.fact.wordings, vocabulary, embedder.unusual, [rival.wording for rival in rivals]
+    )
 
     def share(unmatched: list[str]) -> float:
         weight = sum(map(vocabulary.rarity, unmatched))

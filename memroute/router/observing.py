@@ -1,6 +1,6 @@
 """Gathering what the gate needs to know about each question."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Protocol
 
@@ -47,6 +47,7 @@ def observe(
     embedder: "Embedder",
     weights: Holder | None,
     groups: Sequence[SignalGroup],
+    worth_drafting: Callable[[Evidence], bool] = lambda _: True,
 ) -> list[Case]:
     """Find each question's nearest facts, and draft where the weights hold the nearest one."""
     cases, keys = [], {}
@@ -54,7 +55,8 @@ def observe(
         near = nearness(query.text, hints[0], hints, ledger.vocabulary, embedder) if hints else None
         evidence = Evidence(query.text, near) if near and is_candidate(near) else None
         cases.append(Case(query, hints, near, evidence))
-        if weights and evidence and hints[0].fact.trainable and (key := weights.held.get(hints[0].fact.digest)):
+        key = weights and evidence and hints[0].fact.trainable and weights.held.get(hints[0].fact.digest)
+        if key and evidence and worth_drafting(evidence):
             keys[n] = key, evidence
     if not weights or not keys:
         return cases

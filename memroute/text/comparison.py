@@ -128,8 +128,13 @@ def compare(
     wordings: Sequence[str],
     vocabulary: Vocabulary,
     unusual: Callable[[str], bool],
+    rivals: Sequence[str] = (),
 ) -> Difference:
-    """Compare a question with a fact. A name or number matters only if all the fact's wordings have it."""
+    """Compare a question with a fact. A name or number matters only if all the fact's wordings have it.
+
+    `rivals` are near wordings with other answers. Where one fills a slot with another word ("the warranty
+    on the frame", "the warranty on the battery"), any word in that slot counts as a name.
+    """
     asked, near, known = parse(question), parse(nearest), [parse(wording) for wording in wordings]
 
     def is_name(term: Term) -> bool:
@@ -154,12 +159,14 @@ def compare(
         conflict = contrast[0]
     if all(_reversed(asked, wording) for wording in known):
         conflict = "it runs the other way"
+    telling_slots = {term.slot for rival in rivals for term in parse(rival).terms if term.word not in near.words}
+    refilled = len(telling_slots & {term.slot for term in needed} & {term.slot for term in extra})
     return Difference(
         missing=[term.word for term in missing],
         extra=[term.word for term in extra],
         shared=[term.word for term in near.terms if term not in missing],
-        missing_names=len(telling(needed)),
-        extra_names=len(telling(extra)),
+        missing_names=len(telling(needed)) + refilled,
+        extra_names=len(telling(extra)) + refilled,
         asks_otherwise=bool(asked.asks_for) and all(w.asks_for not in (None, asked.asks_for) for w in known),
         conflict=conflict,
     )

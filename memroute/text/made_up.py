@@ -23,6 +23,7 @@ OFF_TOPIC = (
     "给我讲个笑话",
 )
 _OPENINGS = ("", "", "", "please tell me", "do you know", "quick question", "I wonder", "I want to find out")
+_ASIDES = "usually normally again overall officially originally generally listed used involved given taken"
 _ATTRIBUTES = "colour owner height history origin rating size country weight status purpose deadline address"
 
 
@@ -84,12 +85,16 @@ class Traffic:
         if kin and _is_name(template) and len(answer) > 3 and rng.random() < 0.6 and _is_name(other := rng.choice(kin)):
             return self._loosened(other.about(template.subject))
         parts, frame = list(template.parts), template.frame
-        for n in rng.sample(frame, min(len(frame), rng.choice((0, 1, 1, 2)))):
+        for n in rng.sample(frame, min(len(frame), rng.choice((0, 1, 1, 1, 2, 2)))):
             near, change = self._related(fold(parts[n])), rng.random()
+            if near and rng.random() < 0.5:  # people stray further than a thesaurus does
+                near = self._related(rng.choice(near)) or near
             if change < 0.3 and sum(bool(parts[m]) for m in frame) > 1:
                 parts[n] = ""
             elif near:
                 parts[n] = rng.choice(near) if change < 0.8 else f"{parts[n]} {rng.choice(near)}"
+        if rng.random() < 0.2 and not is_cjk(parts[-1] or " "):
+            parts.append(rng.choice(_ASIDES.split()))
         if rng.random() < 0.5:
             parts = parts[: template.start] + parts[template.end :] + template.subject
         return self._loosened(parts)

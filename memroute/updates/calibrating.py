@@ -26,12 +26,15 @@ if TYPE_CHECKING:
     from memroute.models.skeleton import Skeleton
 
 MIN_FACTS = 30  # with fewer, made-up questions say too little to train a classifier on
-LOWEST_THRESHOLD = 0.7  # made-up questions are never trusted further than this
+# Nearly half of the made-up questions are near misses. On the dev halves of the mixed workload and the
+# made-up FAQs, they show over twice the error that the real questions do.
+HARDER = 1.6
+LOWEST_THRESHOLD = 0.75  # made-up questions are never trusted further than this
 HELD_OUT_KINDS = ("held-out fact", "held-out wording")
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.08, 400
 # How many of each kind are made, whatever the ledger's size.
-REWORDINGS = 450
-NEAR_MISSES = {"other_relation": 260, "narrower": 60, "look_alike": 120, "other_number": 30, "negation": 20}
+REWORDINGS = 500
+NEAR_MISSES = {"other_relation": 260, "narrower": 40, "look_alike": 120, "other_number": 30, "negation": 20}
 _BATCH = 128
 
 
@@ -106,7 +109,7 @@ def _cold_start(calibration: Calibration, max_error: float) -> Calibration:
         return calibration
     classifiers, scores, _ = fit_classifiers(samples)
     allowed = THRESHOLDS[THRESHOLDS >= LOWEST_THRESHOLD]
-    row = estimate(scores >= allowed[:, None], np.array([sample.right for sample in samples]), max_error)
+    row = estimate(scores >= allowed[:, None], np.array([sample.right for sample in samples]), HARDER * max_error)
     if row is None:
         return calibration
     return replace(

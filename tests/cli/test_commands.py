@@ -58,7 +58,7 @@ def test_users_text_is_neither_markup_nor_an_escape_sequence(run, tmp_path):
 def test_exported_questions_are_safe_in_a_spreadsheet_and_readable_as_labels(run, folder, tmp_path):
     run("ask", "=1+1, or what?", "-w", folder)
     exported = run("questions", "--route", "abstain", "-w", folder).out
-    assert "\"'=1+1, or what?\"" in exported
+    assert '"\'=1+1, or what?"' in exported
     (tmp_path / "labels.csv").write_text(exported)
     assert run("eval", "labels.csv", "--json", "-w", folder).json["accuracy"] == 1
 

@@ -29,7 +29,9 @@ def shop(demo, swept, tmp_path):
 
 def runs(uri, kind, experiment="memroute"):
     client = MlflowClient(uri)
-    return client, client.search_runs([client.get_experiment_by_name(experiment).experiment_id], f"tags.kind = '{kind}'")
+    return client, client.search_runs(
+        [client.get_experiment_by_name(experiment).experiment_id], f"tags.kind = '{kind}'"
+    )
 
 
 def test_learn_calibrates_on_made_up_questions_and_few_facts_get_the_strict_gate(shop, trained):

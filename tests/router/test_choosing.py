@@ -10,7 +10,11 @@ THRESHOLDS = np.linspace(0.99, 0, 50)
 
 def simulated(rng, questions, wrong):
     scores = rng.random(questions)
-    return scores >= THRESHOLDS[:, None], rng.random(questions) >= wrong(scores), split(list(map(str, range(questions))))
+    return (
+        scores >= THRESHOLDS[:, None],
+        rng.random(questions) >= wrong(scores),
+        split(list(map(str, range(questions)))),
+    )
 
 
 def test_the_bound_is_passed_no_more_often_than_its_confidence_allows():
