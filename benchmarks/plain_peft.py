@@ -54,7 +54,7 @@ def main() -> None:
     report("learn", seconds=update.seconds, recall=goal, peak_gigabytes=peak_gigabytes())
 
     facts = [Version(str(n), (row["question"],), row["answer"]) for n, row in enumerate(rows)]
-    lessons = curriculum(facts, {}, {}, settings.training)
+    lessons = curriculum(facts, [], {}, {}, settings.training)
     prompts = base.prompt_tokens([lesson.question for lesson in lessons])
     pairs = list(zip(prompts, base.key_tokens([lesson.key for lesson in lessons]), strict=True))
     taught = [pair for pair, lesson in zip(pairs, lessons, strict=True) if lesson.taught]

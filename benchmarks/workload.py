@@ -9,7 +9,6 @@ from pathlib import Path
 from memroute.text.matching import holds
 
 SEED = 7
-UNANSWERABLE = ("untaught subject", "look-alike name", "other relation")
 
 
 @dataclass(frozen=True)
@@ -24,6 +23,8 @@ class Question:
 
 @dataclass(frozen=True)
 class Workload:
+    taught: list[dict]
+    untaught: list[dict]
     facts: list[dict]
     documents: list[dict]
     dev: list[Question]
@@ -86,6 +87,8 @@ def build(data: Path, size: int = 800) -> Workload:
         return rng.sample(stripped + asked[1::2], len(asked))
 
     return Workload(
+        taught=taught,
+        untaught=untaught,
         facts=[{"question": r["prompt"], "answer": r["ground_truth"][0]} for r in taught],
         documents=[{"id": p["id"], "text": p["text"]} for p in paragraphs],
         dev=traffic(0),

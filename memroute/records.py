@@ -151,7 +151,9 @@ class Update:
     """What a change of facts did. The facts are live whatever happened to the weights.
 
     `in_weights` says whether the weights hold all the facts concerned that may enter them, and
-    `checkpoint` is the one that is current afterwards.
+    `checkpoint` is the one that is current afterwards. `missed` and `forgotten` are fact ids. If the
+    guard `refused` the new weights, `undo` is the command that takes the facts back too. `teach` names
+    `similar` facts with another answer, and `stale_passages` that still state the old one.
     """
 
     added: int
@@ -163,6 +165,11 @@ class Update:
     reason: str
     held: int = 0
     missed: tuple[str, ...] = ()
+    refused: bool = False
+    forgotten: tuple[str, ...] = ()
+    undo: str | None = None
+    similar: tuple[Source, ...] = ()
+    stale_passages: tuple[Source, ...] = ()
     seconds: float = 0.0
 
 

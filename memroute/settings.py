@@ -76,6 +76,24 @@ class GateSettings(_Table):
         return list(dict.fromkeys(["nearness", *self.signals]))
 
 
+class GuardSettings(_Table):
+    max_accuracy_drop: Share = 0.02
+    """New weights are refused if validation accuracy on earlier facts falls by more than this..."""
+    max_forgotten: Share = 0.05
+    """...if more than this share of the live facts ever held is forgotten..."""
+    max_untaught_jump: Share = 0.3
+    """...or if the share of confident answers about untaught subjects rises by more than this."""
+
+
+class UpdateSettings(_Table):
+    max_per_hour: Annotated[int, Field(ge=0)] = 10
+    """How often teach may change the weights. Past that, facts wait for consolidate."""
+    keep_checkpoints: Annotated[int, Field(ge=2)] = 20
+    """Older checkpoints are deleted."""
+    capacity: Count = 10_000
+    """The most facts in the weights. Past that, the least-asked are left to retrieval."""
+
+
 class RetrievalSettings(_Table):
     passages: Count = 3
     """The most passages that the reader sees for one question."""
@@ -111,6 +129,8 @@ class Settings(BaseSettings):
     models: ModelSettings = ModelSettings()
     training: TrainingSettings = TrainingSettings()
     gate: GateSettings = GateSettings()
+    guard: GuardSettings = GuardSettings()
+    updates: UpdateSettings = UpdateSettings()
     retrieval: RetrievalSettings = RetrievalSettings()
     answers: AnswerSettings = AnswerSettings()
     tracking: TrackingSettings = TrackingSettings()

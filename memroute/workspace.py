@@ -1,11 +1,12 @@
 """The public object. It builds its parts on first use, and each method is one call."""
 
-import time
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Self
 
 from memroute.errors import InputError, StoreError
+from memroute.experiments.capacity import Capacity, capacity
 from memroute.experiments.comparing import Sweep
 from memroute.experiments.evaluation import Evaluation
 from memroute.experiments.running import evaluate, labelled
@@ -14,6 +15,8 @@ from memroute.experiments.sweeping import sweep
 from memroute.inputs import TableOptions
 from memroute.knowledge import Knowledge
 from memroute.ledger.grouping import OnConflict
+from memroute.probing.reporting import ProbeReport
+from memroute.probing.running import probe_ledger, probe_suite
 from memroute.records import Answer, Fact, FactChange, IndexReport, Progress, Route, Source, Update, no_progress
 from memroute.router.choosing import Goal, Objective
 from memroute.router.path import RouteChoice, Router
@@ -21,10 +24,14 @@ from memroute.settings import FILE_NAME, Overrides, load_settings, settings_text
 from memroute.status import Status, live_facts, status
 from memroute.store.checkpoints import write_durably
 from memroute.store.database import Database
+from memroute.store.history import Checkpoint, history
 from memroute.store.question_log import Asked, QuestionLog
 from memroute.tracking.runs import Tracker
 from memroute.updates import documents, learning
-from memroute.updates.facts import Input, PathLike, commit, importing, preview, retracting
+from memroute.updates.distilling import Promotion, merge_spellings, often_asked, promoting, promotions
+from memroute.updates.facts import Input, PathLike, importing, preview
+from memroute.updates.rolling_back import rollback
+from memroute.updates.teaching import Teacher
 
 DATABASE_FILE = "memroute.db"
 _PLAIN = TableOptions()
@@ -58,6 +65,7 @@ class Workspace:
         self._log = QuestionLog(database, self.settings.answers.log_days)
         self._router = Router(self._knowledge)
         self._tracker = Tracker(self.path / "mlflow", self.settings.tracking.experiment)
+        self._teacher = Teacher(self._knowledge, self._tracker)
 
     @staticmethod
     def exists(path: PathLike) -> bool:
@@ -89,10 +97,61 @@ class Workspace:
         """The facts as `learn` would read them, each with what would change. No model is loaded."""
         return preview(self._knowledge, importing(facts, source, options, on_conflict, yes=True))
 
+    def teach(self, question: str, answer: str, *, id: str | None = None) -> Update:
+        """Add a fact, or replace the answer of the one with this question or id."""
+        return self._teacher.teach(question, answer, id)
+
     def retract(self, fact_id: str) -> Update:
-        began = time.time()
-        plan, _ = commit(self._knowledge, retracting(fact_id))
-        return learning.report(self._knowledge, plan, began, "The fact is no longer served.")
+        return learning.retract(self._knowledge, self._tracker, fact_id)
+
+    def consolidate(self) -> Update:
+        """Train waiting facts into the weights and retracted ones out, and check them all."""
+        return learning.consolidate(self._knowledge, self._tracker)
+
+    def promotions(
+        self, questions: Input | None = None, *, min_times: int = 3, options: TableOptions = _PLAIN
+    ) -> list[Promotion]:
+        """What `distill` would turn into facts."""
+        if questions is None:
+            return promotions(self._knowledge, often_asked(self._log, min_times))
+        asked = Counter(label.question for label in labelled(questions, options, needed=False))
+        return promotions(self._knowledge, merge_spellings(asked))
+
+    def distill(self, questions: Input | None = None, *, min_times: int = 3, options: TableOptions = _PLAIN) -> Update:
+        """Turn these questions, or those asked `min_times` in the log, into facts linked to their passages."""
+        found = self.promotions(questions, min_times=min_times, options=options)
+        return learning.learn(self._knowledge, self._tracker, promoting(found), "distill")
+
+    def history(self) -> list[Checkpoint]:
+        """The checkpoints, oldest first."""
+        with self._knowledge.database.read() as connection:
+            return history(connection)
+
+    def rollback(
+        self, to: str | Checkpoint | None = None, *, with_facts: bool = False, revision: int | None = None
+    ) -> Update:
+        """Restore a checkpoint: by default the one before the current. The ledger stays unless `with_facts`."""
+        id = to.id if isinstance(to, Checkpoint) else to
+        return rollback(self._knowledge, self._tracker, id, revision, with_facts=with_facts)
+
+    def probe(
+        self,
+        suite: PathLike = "ledger",
+        *,
+        model: str | None = None,
+        template: int | None = None,
+        k: int = 10,
+        relations: Sequence[str] = (),
+        limit: int | None = None,
+    ) -> ProbeReport:
+        """Probe the checkpoint, or another `model`, with the ledger or a BEAR, LAMA or ParaRel folder."""
+        if suite == "ledger":
+            return probe_ledger(self._knowledge, model, k, limit)
+        return probe_suite(self._knowledge, Path(suite), model, template, k, relations, limit)
+
+    def capacity(self, sizes: Sequence[int] = (), ranks: Sequence[int] = ()) -> Capacity:
+        """Train trial adapters on parts of the ledger, and plot their recall."""
+        return capacity(self._knowledge, self._tracker, sizes, ranks)
 
     def facts(self) -> list[Fact]:
         return live_facts(self._knowledge)

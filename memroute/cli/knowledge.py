@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from memroute.records import Fact, FactChange, IndexReport, Update
 
 app = typer.Typer()
+REFUSED = 3  # the exit status
 _LISTED = 10
 
 
@@ -45,7 +46,7 @@ def learn(
             return
     with o.opened(folder, "create") as workspace:
         update = workspace.learn(files, source=source, options=options, on_conflict=on_conflict, yes=yes)
-    show(update, as_json, render_update)
+    finish(update, as_json)
 
 
 @app.command()
@@ -87,6 +88,12 @@ def index(
         say("This was a dry run. Nothing was changed.")
 
 
+def finish(update: "Update", as_json: bool) -> None:
+    show(update, as_json, render_update)
+    if update.refused:
+        raise typer.Exit(REFUSED)
+
+
 def render_update(update: "Update") -> None:
     say(
         f"Facts: {update.added} added, {update.changed} changed, "
@@ -97,6 +104,14 @@ def render_update(update: "Update") -> None:
         say(f"In the weights: {update.held} (checkpoint {update.checkpoint}).")
     if update.missed:
         say(f"Answered by retrieval only: {listed(update.missed)}.")
+    if update.forgotten:
+        say(f"{'Would have been forgotten' if update.refused else 'Left the weights'}: {listed(update.forgotten)}.")
+    if update.undo:
+        say(f"To undo this import:\n  {update.undo}")
+    for fact in update.similar:
+        say(f'A similar fact answers otherwise: {fact.id}, "{brief(fact.location)}": {brief(fact.text)}')
+    for passage in update.stale_passages:
+        say(f"A passage still states the old answer: {passage.id} {passage.location}".rstrip())
 
 
 def render_index(report: "IndexReport") -> None:

@@ -17,9 +17,12 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def labelled(given: Input, options: TableOptions) -> list[LabelledQuestion]:
+def labelled(given: Input, options: TableOptions, *, needed: bool = True) -> list[LabelledQuestion]:
+    """Questions from files or dicts. Their labels are read only if they are `needed`."""
     paths, rows = paths_or_rows(given)
-    return [label for path in paths for label in load_questions(path, options)] or load_questions(rows, options)
+    if not paths:
+        return load_questions(rows, options, labelled=needed)
+    return [label for path in paths for label in load_questions(path, options, labelled=needed)]
 
 
 def evaluate(

@@ -11,6 +11,7 @@ from memroute.text.rewording import Reworder
 from memroute.text.vocabulary import Vocabulary
 from memroute.text.words import question_key
 
+WITHDRAWN_KEY = "…"
 ENOUGH_REWORDINGS = 360  # a small job can afford more for each fact
 MOST_REWORDINGS = 12
 REPLAYED_REWORDINGS = 400  # of held facts, at least
@@ -28,13 +29,20 @@ class Lesson:
     @property
     def main(self) -> bool:
         """Whether the fact counts as held by this lesson."""
-        return self.taught and self.question == self.fact.question
+        return self.taught and self.question == self.fact.question and self.key != WITHDRAWN_KEY
 
 
 def curriculum(
-    facts: Sequence[Version], held: Mapping[str, str], late: Mapping[str, Sequence[str]], settings: TrainingSettings
+    facts: Sequence[Version],
+    withdrawn: Sequence[Version],
+    held: Mapping[str, str],
+    late: Mapping[str, Sequence[str]],
+    settings: TrainingSettings,
 ) -> list[Lesson]:
-    """Every wording of every fact, rewordings of the new facts, and as many of the held ones for replay."""
+    """Every wording of every fact, rewordings of the new facts, and as many of the held ones for replay.
+
+    The `withdrawn` facts are trained out: their questions get a key that no fact has.
+    """
     rng, keys = random.Random(settings.seed), assign_keys(facts, held)
     reworder = Reworder([fact.question for fact in facts], Vocabulary(fact.wordings for fact in facts))
     new, old = [f for f in facts if f.digest not in held], [f for f in facts if f.digest in held]
@@ -50,6 +58,9 @@ def curriculum(
 
     lessons = [lesson(fact, wording, taught=True) for fact in facts for wording in fact.wordings]
     lessons += [lesson(fact, rng.choice(fact.wordings), taught=False) for fact in reworded]
+    for fact in withdrawn:
+        texts = [*fact.wordings, *(reworder.noisy(fact.question, rng) for _ in range(settings.rewordings))]
+        lessons += [Lesson(fact, text, WITHDRAWN_KEY, text in fact.wordings, known=False, late=False) for text in texts]
     # A rewording that lost the word that tells two facts apart would teach both answers.
     answers: dict[str, set[str]] = {}
     for one in lessons:

@@ -1,7 +1,7 @@
-"""One fine-tuning job: fold the current adapter in, train a fresh one, and see what is held."""
+"""One fine-tuning job: fold the current adapter in and train a fresh one, with a new optimiser and warm-up."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -20,13 +20,9 @@ from memroute.settings import TrainingSettings
 
 @dataclass(frozen=True)
 class Trained:
-    """`held` has the key of each fact, by digest, that free generation gives back.
-
-    `rehearsal` is the adapter as it was before the late lessons joined. `examples` match the lessons.
-    """
+    """`rehearsal` is the adapter as it was before the late lessons joined. `examples` match the lessons."""
 
     skeleton: Skeleton
-    held: Mapping[str, str]
     rehearsal: Adapter
     examples: Sequence[Example]
     state: State
@@ -62,8 +58,4 @@ def train(
     progress(stage, 100, 100)
     discard_progress(file)
 
-    skeleton = Skeleton(base, trainee.adapter())
-    main = [n for n in taught if lessons[n].main]
-    recalled = skeleton.recalls([examples[n] for n in main])
-    held = {lessons[n].fact.digest: lessons[n].key for n, given_back in zip(main, recalled, strict=True) if given_back}
-    return Trained(skeleton, held, rehearsal, examples, state)
+    return Trained(Skeleton(base, trainee.adapter()), rehearsal, examples, state)

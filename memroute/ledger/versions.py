@@ -14,7 +14,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from memroute.records import Fact, Vectors
-from memroute.store.schema import fact_versions, imported_rows
+from memroute.store.schema import chunks, fact_versions, imported_rows
 from memroute.text.words import question_key
 
 
@@ -131,3 +131,20 @@ def import_differences(before: Imports, after: Imports) -> list[dict[str, Any]]:
         for id in rows.keys() | before.get(origin, {}).keys()
         if rows.get(id) != before.get(origin, {}).get(id)
     ]
+
+
+def retract_unsupported(connection: sa.Connection, revision: int) -> None:
+    """Retract the distilled facts whose passage has changed or gone."""
+    newest = sa.select(sa.func.max(fact_versions.c.version)).group_by(fact_versions.c.fact_id)
+    query = sa.select(fact_versions).where(
+        fact_versions.c.passage.is_not(None),
+        ~fact_versions.c.retracted,
+        fact_versions.c.version.in_(newest),
+        fact_versions.c.passage.not_in(sa.select(chunks.c.digest)),
+    )
+    rows = [
+        {name: value for name, value in row.items() if name != "version"} | {"revision": revision, "retracted": True}
+        for row in connection.execute(query).mappings()
+    ]
+    if rows:
+        connection.execute(fact_versions.insert(), rows)

@@ -1,6 +1,6 @@
 """The ledger in memory: its live facts, searchable, caught up to a revision."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -33,6 +33,7 @@ class Ledger:
     def __init__(self) -> None:
         self.revision = 0
         self.facts: dict[str, Version] = {}
+        self.retracted: dict[str, Version] = {}
         self.vocabulary = Vocabulary()
         self._index = HybridIndex()
         self._entries: list[tuple[Version, str]] = []  # by id in the index
@@ -63,6 +64,7 @@ class Ledger:
                 self._former.append(fresh[version.id])
             fresh[version.id] = version, vectors
         removed = [entry for id in fresh if id in self.facts for entry in self._drop(id)]
+        self.retracted |= {id: version for id, (version, _) in fresh.items() if version.retracted}
         first = len(self._entries)
         added = [self._add(*found) for found in fresh.values() if not found[0].retracted]
         texts = [wording for _, wording in self._entries[first:]]
@@ -73,12 +75,26 @@ class Ledger:
     def live(self) -> list[Version]:
         return [fact for fact in self.facts.values() if fact.live]
 
+    def worded(self, question: str) -> Version | None:
+        """The fact that has this wording."""
+        return self.facts.get(self._by_key.get(question_key(question), ""))
+
+    def withdrawn(self, held: Container[str]) -> list[Version]:
+        """Versions that the weights hold, and whose questions they should no longer answer."""
+        versions = {fact.digest: fact for fact in (*(old for old, _ in self._former), *self.facts.values())}
+        return [
+            old
+            for old in versions.values()
+            if old.digest in held
+            and not any(now and now.trainable for now in (self.facts.get(old.id), *map(self.worded, old.wordings)))
+        ]
+
     def nearest(self, queries: Sequence[Query]) -> list[list[Hint]]:
         """For each question the live facts that it may mean, likeliest first."""
         results = []
         for query, hits in zip(queries, self._index.search(queries, WORDINGS_SEARCHED), strict=True):
             hints: dict[str, Hint] = {}
-            if exact := self.facts.get(self._by_key.get(question_key(query.text), "")):
+            if exact := self.worded(query.text):
                 hints[exact.id] = Hint(exact, query.text, 1.0, 1.0, exact=True)
             for hit in hits:
                 fact, wording = self._entries[hit.id]

@@ -92,34 +92,14 @@ class Base:
         return next(changed, len(self.layers))
 
     def merged(self, adapter: Adapter) -> dict[str, nn.Module]:
-        """The adapter's layers with its change added. The sum is taken in float32 and rounded once."""
-        layers: dict[str, nn.Module] = {}
-        for path, (a, b) in adapter.pairs.items():
-            layer = self.model.get_submodule(path)
-            weight = matrix(layer)
-            summed = torch.addmm(weight.float(), b.to(weight.device), a.to(weight.device))
-            layers[path] = FrozenLinear(summed.to(weight.dtype), layer.bias)
-        return layers
+        return merged_layers(self.model, adapter)
 
     def adapter_files(self, adapter: Adapter) -> dict[str, bytes]:
         transposed = any(isinstance(self.model.get_submodule(path), Conv1D) for path in adapter.pairs)
         return adapter.files(self.files.name, self.files.revision, transposed=transposed)
 
-    def logits(self, model: Any, tokens: torch.Tensor, at: Positions, **options: Any) -> tuple[Any, torch.Tensor]:
-        """Run a variant of the model with the head only at these positions.
-
-        Returns its output, and the hidden states that went into the head.
-        """
-        head, seen = model.get_submodule(self.head), []
-
-        def only_there(hidden: torch.Tensor) -> Any:
-            seen.append(hidden[at])
-            count = len(seen[0])
-            spare = -count % HEAD_ROWS if count > HEAD_ROWS else 0
-            return head(nn.functional.pad(seen[0], (0, 0, 0, spare)))[None, :count]
-
-        output = swapped(model, {self.head: rerouted(head, only_there)})(tokens, use_cache=False, **options)
-        return output, seen[0]
+    def logits(self, model: Any, tokens: torch.Tensor, at: Positions) -> tuple[Any, torch.Tensor]:
+        return logits_at(model, self.head, tokens, at, use_cache=False)
 
     @torch.no_grad()
     def examples(
@@ -183,3 +163,29 @@ def last_positions(lengths: Sequence[int], counts: Sequence[int]) -> Positions:
     rows = [row for row, count in enumerate(counts) for _ in range(count)]
     columns = [column for n, count in zip(lengths, counts, strict=True) for column in range(n - count, n)]
     return torch.tensor(rows), torch.tensor(columns)
+
+
+def logits_at(
+    model: Any, head_path: str, tokens: torch.Tensor, at: Positions, **options: Any
+) -> tuple[Any, torch.Tensor]:
+    """Run a model with its head only at these positions. Returns its output, and what went into the head."""
+    head, seen = model.get_submodule(head_path), []
+
+    def only_there(hidden: torch.Tensor) -> Any:
+        seen.append(hidden[at])
+        count = len(seen[0])
+        spare = -count % HEAD_ROWS if count > HEAD_ROWS else 0
+        return head(nn.functional.pad(seen[0], (0, 0, 0, spare)))[None, :count]
+
+    return swapped(model, {head_path: rerouted(head, only_there)})(tokens, **options), seen[0]
+
+
+def merged_layers(model: Any, adapter: Adapter) -> dict[str, nn.Module]:
+    """The adapter's layers with its change added. The sum is taken in float32 and rounded once."""
+    layers: dict[str, nn.Module] = {}
+    for path, (a, b) in adapter.pairs.items():
+        layer = model.get_submodule(path)
+        weight = matrix(layer)
+        summed = torch.addmm(weight.float(), b.to(weight.device), a.to(weight.device))
+        layers[path] = FrozenLinear(summed.to(weight.dtype), layer.bias)
+    return layers

@@ -1,5 +1,6 @@
 """The base with one adapter, drafting answers."""
 
+import copy
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -9,7 +10,7 @@ from memroute.models.adapter import Adapter
 from memroute.models.base import BATCH_TOKENS, Base, Example, Tokens, last_positions
 from memroute.models.runtime import batches, padded
 from memroute.models.surgery import swapped
-from memroute.records import Draft
+from memroute.records import Draft, Progress, no_progress
 
 MAX_DRAFT_TOKENS = 48
 UNSURE = 0.5  # a draft with a token less likely than this is not worth a second pass
@@ -34,6 +35,15 @@ class Skeleton:
     def __init__(self, base: Base, adapter: Adapter) -> None:
         self.base, self.adapter = base, adapter
         self.model = swapped(base.fast, base.merged(adapter))
+
+    def changed(self, change: Adapter) -> "Skeleton":
+        """This skeleton with more added to its adapter. Layers that stay as they are, are shared."""
+        other = copy.copy(self)
+        other.adapter = self.adapter + change
+        other.model = swapped(
+            self.model, self.base.merged(Adapter({path: other.adapter.pairs[path] for path in change.pairs}))
+        )
+        return other
 
     def draft(self, questions: Sequence[str], hints: Sequence[Sequence[str]], *, finish: bool = False) -> list[Draft]:
         """Decode greedily, checking a whole hint in each forward pass.
@@ -63,6 +73,47 @@ class Skeleton:
             chosen = iter(self.base.answer_logits(self.model, [examples[i] for i in batch]).max(-1)[1].tolist())
             recalled |= {i: [next(chosen) for _ in examples[i].targets] == examples[i].targets for i in batch}
         return [recalled[i] for i in range(len(examples))]
+
+    @torch.inference_mode()
+    def likelihoods(self, questions: Sequence[str], keys: Sequence[str]) -> list[float]:
+        """Each key's log-probability as its question's answer."""
+        targets = self.base.key_tokens(keys)
+        found: dict[int, float] = {}
+        inputs = [p + t[:-1] for p, t in zip(self.base.prompt_tokens(questions), targets, strict=True)]
+        for batch in batches(list(map(len, inputs)), BATCH_TOKENS):
+            counts, wanted = [len(targets[n]) for n in batch], [token for n in batch for token in targets[n]]
+            at = last_positions([len(inputs[n]) for n in batch], counts)
+            output, _ = self.base.logits(self.model, padded([inputs[n] for n in batch], self.base.model.device), at)
+            logs = output.logits[0].float().log_softmax(-1)[range(len(wanted)), wanted]
+            found |= {n: float(part.sum()) for n, part in zip(batch, logs.split(counts), strict=True)}
+        return [found[n] for n in range(len(inputs))]
+
+    @torch.inference_mode()
+    def ranks(
+        self, questions: Sequence[str], keys: Sequence[str], progress: Progress = no_progress
+    ) -> list[tuple[int, str]]:
+        """For each key, the worst rank of any of its tokens, and what greedy decoding writes until it differs.
+
+        Rank 1 means that free generation gives the key.
+        """
+        examples = self.base.examples(
+            questions, keys, min(self.base.first_layer(self.adapter), len(self.base.layers) - 1), progress
+        )
+        found = {}
+        for batch in batches([len(example.inputs) for example in examples], BATCH_TOKENS):
+            logits = self.base.answer_logits(self.model, [examples[n] for n in batch])
+            for n, part in zip(batch, logits.split([len(examples[n].targets) for n in batch]), strict=True):
+                targets, chosen = examples[n].targets, part.max(-1).indices.tolist()
+                differs = next((m for m, token in enumerate(chosen) if token != targets[m]), None)
+                if differs is None:
+                    found[n] = 1, keys[n]
+                    continue
+                rank = int((part >= part[range(len(targets)), targets, None]).sum(1).max())
+                found[n] = (
+                    max(rank, 2),
+                    self.base.tokenizer.decode(chosen[: differs + 1], skip_special_tokens=True).strip() + "…",
+                )
+        return [found[n] for n in range(len(examples))]
 
     @torch.inference_mode()
     def _advance(self, writings: Sequence[_Writing]) -> None:

@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from memroute.models.skeleton import Skeleton
 
 NEAR = 0.4  # a fact further from the question than this is not considered
+# Chosen on the dev splits of BANKING77 and CLINC150.
+TIE, MOST_TIED = 0.08, 3
+SCORE_PER_NAT, LOWEST_LIKELIHOOD = 0.007, -12.0
 
 
 class Holder(Protocol):
@@ -50,8 +53,10 @@ def observe(
     worth_drafting: Callable[[Evidence], bool] = lambda _: True,
 ) -> list[Case]:
     """Find each question's nearest facts, and draft where the weights hold the nearest one."""
-    cases, keys = [], {}
-    for n, (query, hints) in enumerate(zip(queries, ledger.nearest(queries), strict=True)):
+    cases, keys, nearest = [], {}, ledger.nearest(queries)
+    if weights:
+        nearest = _with_ties_broken(queries, nearest, weights)
+    for n, (query, hints) in enumerate(zip(queries, nearest, strict=True)):
         near = nearness(query.text, hints[0], hints, ledger.vocabulary, embedder) if hints else None
         evidence = Evidence(query.text, near) if near and is_candidate(near) else None
         cases.append(Case(query, hints, near, evidence))
@@ -71,3 +76,23 @@ def observe(
         drafted = replace(evidence, draft=draft, agrees=draft.gives(key), insight=inside[m] if inside else None)
         cases[n] = replace(cases[n], evidence=drafted)
     return cases
+
+
+def _with_ties_broken(queries: Sequence[Query], nearest: list[list[Hint]], weights: Holder) -> list[list[Hint]]:
+    """Let the weights choose among facts that are about as near. That helps only with facts of several wordings."""
+    ties = {}
+    for n, hints in enumerate(nearest):
+        close = [hint for hint in hints[:MOST_TIED] if hint.score > hints[0].score - TIE]
+        if len(close) > 1 and all(len(h.fact.wordings) > 1 and h.fact.digest in weights.held and not h.exact for h in close):
+            ties[n] = close
+    pairs = [(queries[n].text, weights.held[hint.fact.digest]) for n, close in ties.items() for hint in close]
+    if not pairs:
+        return nearest
+    likelihoods = iter(weights.skeleton.likelihoods([text for text, _ in pairs], [key for _, key in pairs]))
+    nearest = list(nearest)
+    for n, close in ties.items():
+        logs = [max(next(likelihoods), LOWEST_LIKELIHOOD) for _ in close]
+        shifts = [log - max(logs) for log in logs] + [LOWEST_LIKELIHOOD - max(logs)] * (len(nearest[n]) - len(close))
+        moved = (replace(h, score=h.score + SCORE_PER_NAT * shift) for h, shift in zip(nearest[n], shifts, strict=True))
+        nearest[n] = sorted(moved, key=lambda hint: -hint.score)
+    return nearest

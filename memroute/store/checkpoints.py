@@ -1,22 +1,18 @@
-"""Checkpoints: immutable folders, and the rows that say where each came from."""
+"""Checkpoints: immutable folders, each a whole PEFT adapter."""
 
 import json
 import os
 import secrets
 import shutil
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import sqlalchemy as sa
-
 from memroute.errors import StoreError
-from memroute.store.database import read_head, set_head
-from memroute.store.schema import checkpoints
 
 MANIFEST_FILE = "memroute.json"
+ANCHORS_FILE = "anchors.safetensors"
 
 
 @dataclass(frozen=True)
@@ -29,6 +25,8 @@ class Manifest:
     settings: dict[str, Any] = field(default_factory=dict)
     held: dict[str, str] = field(default_factory=dict)  # with the key that the weights write
     missed: list[str] = field(default_factory=list)  # trained, but not given back
+    lost: list[str] = field(default_factory=list)  # held by an ancestor, and since forgotten
+    anchors: str | None = None  # the ancestor whose anchors `teach` uses, if not this checkpoint's own
 
 
 class CheckpointFolder:
@@ -59,16 +57,6 @@ class CheckpointFolder:
 
     def delete(self, id: str) -> None:
         shutil.rmtree(self.path(id), ignore_errors=True)
-
-
-def publish(connection: sa.Connection, id: str, parent: str | None, kind: str, revision: int) -> bool:
-    """Make a checkpoint current, if its parent still is."""
-    if read_head(connection).checkpoint != parent:
-        return False
-    row = {"id": id, "parent": parent, "created": time.time(), "kind": kind, "revision": revision}
-    connection.execute(checkpoints.insert().values(**row, report={}, pruned=False))
-    set_head(connection, checkpoint=id)
-    return True
 
 
 def write_durably(file: Path, content: bytes) -> None:

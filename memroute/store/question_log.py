@@ -3,7 +3,7 @@
 import contextlib
 import threading
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -42,7 +42,7 @@ class QuestionLog:
     def record(self, answers: Sequence[Answer], user: str | None) -> None:
         rows = [
             {"at": time.time(), "user": user, "question": a.question, "route": a.route, "confidence": a.confidence}
-            | {"source_kind": a.sources[0].kind if a.sources else None}
+            | {"fact_id": next((source.id for source in a.sources if source.kind == "fact"), None)}
             for a in answers
         ]
         with self._lock, contextlib.suppress(StoreError):
@@ -84,3 +84,9 @@ class QuestionLog:
         if self._purge_is_due():
             connection.execute(asked.delete().where(asked.c.at < time.time() - self._seconds))
             self._purged = time.time()
+
+
+def times_cited(connection: sa.Connection) -> Counter[str]:
+    """How often each fact was the answer, by id."""
+    rows = connection.execute(sa.select(asked.c.fact_id, sa.func.count().label("times")).group_by(asked.c.fact_id))
+    return Counter({row.fact_id: row.times for row in rows})

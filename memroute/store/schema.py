@@ -85,6 +85,7 @@ checkpoints = sa.Table(
     sa.Column("kind", sa.Text, nullable=False),
     sa.Column("revision", sa.Integer, nullable=False),
     sa.Column("calibration", sa.Integer),
+    sa.Column("anchors", sa.Text, nullable=False),
     sa.Column("report", sa.JSON, nullable=False),
     sa.Column("pruned", sa.Boolean, nullable=False),
 )
@@ -117,5 +118,5 @@ asked = sa.Table(
     sa.Column("question", sa.Text, nullable=False),
     sa.Column("route", sa.Text, nullable=False),
     sa.Column("confidence", sa.Double, nullable=False),
-    sa.Column("source_kind", sa.Text),
+    sa.Column("fact_id", sa.Text),
 )

@@ -155,6 +155,9 @@ def compare(
     conflict = _swap([term for term in needed if is_name(term)], telling(needed), extra)
     if all(wording.negated != asked.negated for wording in known) and not (missing and extra[1:]):
         conflict = "only one of them is negated"
+    names = {term.word for term in near.terms if term.capital and not term.number}
+    if len(known) == 1 and (version := next((t for t in extra if t.number and t.slot[0] in names), None)):
+        conflict = f'it has "{version.slot[0]} {version.word}" for "{version.slot[0]}"'
     if all(contrast := [opposed(asked.parts, wording.parts) for wording in known]):
         conflict = contrast[0]
     if all(_reversed(asked, wording) for wording in known):

@@ -9,9 +9,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from memroute.text.vocabulary import Vocabulary
-from memroute.text.words import FUNCTION_WORDS, join_words, words
+from memroute.text.words import FUNCTION_WORDS, is_cjk, join_words, words
 
 SUBJECT_RARITY = 0.8  # of the question's rarest word
+_OPENINGS = ("kindly say", "quick one", "I wonder", "out of interest")
+_CHINESE_OPENINGS = ("劳驾", "想了解")
 SHORT_SUBJECT = 4  # words; a longer one is a whole sentence, and is reworded too
 
 
@@ -56,3 +58,16 @@ class Reworder:
     @staticmethod
     def _thinned(parts: list[str], function: float, content: float, rng: random.Random) -> list[str]:
         return [word for word in parts if rng.random() > (function if word in FUNCTION_WORDS else content)]
+
+
+def reordered(question: str, rng: random.Random) -> str:
+    """The same telling words, with some small ones gone and the opening moved to the end."""
+    parts = [word for word in words(question) if word not in FUNCTION_WORDS or rng.random() > 0.3] or [question]
+    cut = rng.randint(0, len(parts) // 3)
+    return join_words(parts[cut:] + parts[:cut])
+
+
+def untrained(question: str, rng: random.Random) -> str:
+    """For probing: a wording that training never makes, since it adds no such opening."""
+    openings = _CHINESE_OPENINGS if is_cjk(question) else _OPENINGS
+    return join_words([rng.choice(openings), reordered(question, rng)])

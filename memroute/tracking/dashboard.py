@@ -4,6 +4,7 @@ import os
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 
@@ -23,13 +24,17 @@ def serve_dashboard(local_uri: str, port: int, ready: Callable[[str], None]) -> 
     command = [sys.executable, "-m", "mlflow", "server", "--host", HOST, "--port", str(port), "--workers", "1"]
     command += ["--backend-store-uri", uri, "--no-serve-artifacts", "--uvicorn-opts", "--log-level warning"]
     quiet = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_LOGGING_LEVEL": "ERROR"}
-    with subprocess.Popen(command, env=quiet | dict(os.environ), stdout=sys.stderr) as server:
+    with (
+        tempfile.TemporaryFile("w+") as log,
+        subprocess.Popen(command, env=quiet | dict(os.environ), stdout=log, stderr=log) as server,
+    ):
         try:
             while not _is_open(port):
                 if server.poll() is not None:
-                    raise MemrouteError("MLflow's server did not start. Its reason is above.")
+                    log.seek(0)
+                    raise MemrouteError(f"MLflow's server did not start:\n{log.read()[-1000:]}")
                 time.sleep(0.2)
-            ready(f"http://{HOST}:{port}")
+            ready(f"http://{HOST}:{port}/#/experiments")
             server.wait()
         finally:
             server.terminate()

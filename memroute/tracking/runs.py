@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -42,6 +43,7 @@ class Tracker:
     def __init__(self, folder: Path, experiment: str) -> None:
         self._folder, self._experiment = folder.resolve(), experiment
         self._worker = ThreadPoolExecutor(1, "memroute-mlflow")
+        self._curves: dict[str, str] = {}
         self._connected: tuple[MlflowClient, str] | None = None
 
     @property
@@ -50,17 +52,21 @@ class Tracker:
 
     def log(self, run: Run) -> "Future[str | None]":
         """Log in the background. The result is the run's id, or None if it could not be logged."""
-        return self._worker.submit(self._log_or_warn, run, time.time())
+        return self._worker.submit(self._or_warn, partial(self._log, run, time.time()))
+
+    def extend(self, name: str, step: int, metrics: Mapping[str, float | None]) -> None:
+        """In the background, add a point to each curve of this workspace's one run with that name."""
+        self._worker.submit(self._or_warn, partial(self._extend, name, step, metrics))
 
     def close(self) -> None:
         self._worker.shutdown()
 
-    def _log_or_warn(self, run: Run, ended: float) -> str | None:
+    def _or_warn(self, log: Callable[[], str]) -> str | None:
         try:
-            return self._log(run, ended)
+            return log()
         except Exception as error:  # MLflow passes on whatever its store or server raises
-            self._connected = None
-            _log.warning("The %s run could not be logged to MLflow: %s", run.kind, error)
+            self._connected, self._curves = None, {}
+            _log.warning("A run could not be logged to MLflow: %s", error)
             return None
 
     def _log(self, run: Run, ended: float) -> str:
@@ -85,6 +91,23 @@ class Tracker:
         client.set_terminated(id, end_time=int(ended * 1000))
         return id
 
+    def _extend(self, name: str, step: int, metrics: Mapping[str, float | None]) -> str:
+        client, experiment = self._connect()
+        from mlflow.entities import Metric
+
+        curve = f"{name}-{hashlib.sha256(os.fsencode(self._folder)).hexdigest()[:12]}"
+        if curve not in self._curves:
+            found = client.search_runs([experiment], f"tags.curve = '{curve}'")
+            run = (
+                found[0] if found else client.create_run(experiment, tags={"kind": name, "curve": curve}, run_name=name)
+            )
+            self._curves[curve] = run.info.run_id
+            client.set_terminated(run.info.run_id)
+        now = int(time.time() * 1000)
+        points = [Metric(key, float(value), now, step) for key, value in metrics.items() if value is not None]
+        client.log_batch(self._curves[curve], metrics=points)
+        return self._curves[curve]
+
     def _connect(self) -> tuple["MlflowClient", str]:
         if self._connected is None:
             from mlflow import MlflowClient
@@ -100,7 +123,8 @@ class Tracker:
 
     def _open(self, client: "MlflowClient", artifacts: str | None) -> tuple["MlflowClient", str]:
         found = client.get_experiment_by_name(self._experiment)
-        return client, found.experiment_id if found else client.create_experiment(self._experiment, artifacts)
+        tags = {"mlflow.experimentKind": "custom_model_development"}  # the dashboard then opens on its runs
+        return client, found.experiment_id if found else client.create_experiment(self._experiment, artifacts, tags)
 
 
 def _within_time(server: str, connect: Callable[[], Any]) -> Any:

@@ -2,6 +2,7 @@
 
 from memroute.inputs import documents_from
 from memroute.knowledge import Knowledge
+from memroute.ledger.versions import retract_unsupported
 from memroute.records import IndexReport
 from memroute.retrieval.chunking import split
 from memroute.retrieval.scanning import scan_documents, scan_paths
@@ -35,5 +36,6 @@ def index(knowledge: Knowledge, given: Input, encoding: str, *, dry_run: bool, y
                 continue  # another writer changed these documents meanwhile
             revision = knowledge.checked_head(connection).revision + 1
             write_scan(connection, scan, chunks, vectors, revision)
+            retract_unsupported(connection, revision)
             set_head(connection, revision=revision)
             return scan.report()

@@ -81,8 +81,10 @@ def preview(knowledge: Knowledge, planner: Planner) -> list[FactChange]:
     ]
 
 
-def commit(knowledge: Knowledge, planner: Planner) -> tuple[Plan, int]:
-    """Apply a plan in one transaction. Returns it with the revision before it.
+def commit(
+    knowledge: Knowledge, planner: Planner, also: Callable[[sa.Connection], None] | None = None
+) -> tuple[Plan, int]:
+    """Apply a plan, and whatever is `also` to be done, in one transaction. Returns it with the revision before it.
 
     Embedding is slow, so it is done outside the transaction. If another writer gets in between, the
     plan is made again.
@@ -90,8 +92,11 @@ def commit(knowledge: Knowledge, planner: Planner) -> tuple[Plan, int]:
     vectors: dict[str, Vectors] = {}
     while True:
         with knowledge.database.read() as connection:
-            plan, revision = planner(connection), read_head(connection).revision
+            revision, plan = read_head(connection).revision, planner(connection)
         if not plan.versions and not plan.imported_rows:
+            if also:
+                with knowledge.database.write() as connection:
+                    also(connection)
             return plan, revision
         knowledge.adopt_embedder()
         texts = list({text for version in plan.versions for text in version.wordings} - vectors.keys())
@@ -105,4 +110,6 @@ def commit(knowledge: Knowledge, planner: Planner) -> tuple[Plan, int]:
             if plan.imported_rows:
                 connection.execute(imported_rows.insert().values(revision=revision + 1), plan.imported_rows)
             set_head(connection, revision=revision + 1)
+            if also:
+                also(connection)
             return plan, revision

@@ -71,3 +71,20 @@ def test_explain_shows_the_signals_and_the_reason(run, folder):
 def test_the_demo_shows_all_three_routes(demo):
     for expected in ("route parametric", "source document", "route abstain", "memroute learn faq.csv"):
         assert expected in demo[1]
+
+
+def test_teach_history_rollback_and_a_refusals_status(run, quick, facts, tmp_path, monkeypatch):
+    quick.learn(facts)
+    monkeypatch.setenv("MEMROUTE_WORKSPACE", str(quick.path))
+    assert run("teach", "Lowest temperature?", "-5 °C", "--id", "cold", "--json").json["added"] == 1
+    assert "(current)" in run("history").out
+    assert "P@1" in run("probe").out
+    assert run("rollback", "nonsense").status == 2
+    monkeypatch.setenv("MEMROUTE_TRAINING__LEARNING_RATE", "100")
+    (tmp_path / "new.csv").write_text("question,answer\nWho designs the saddles?,Ivo\n")
+    refused = run("learn", "new.csv")
+    assert (refused.status, "memroute rollback" in refused.out, "weights are unchanged" in refused.out) == (
+        3,
+        True,
+        True,
+    )

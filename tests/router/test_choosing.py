@@ -57,5 +57,6 @@ def test_two_objectives_at_once_are_refused():
 def test_the_classifiers_confidence_is_a_probability_that_rises_with_its_signal():
     rng = np.random.default_rng(0)
     classifier, _ = fit([Sample({"s": s}, rng.random() < s, "real", str(s)) for s in rng.random(3000)])
-    found = classifier.probabilities([{"s": s} for s in (0.2, 0.5, 0.8)])
-    assert found == pytest.approx([0.2, 0.5, 0.8], abs=0.08)
+    truth = np.linspace(0, 1, 50)
+    found = classifier.probabilities([{"s": s} for s in truth])
+    assert np.abs(found - truth).mean() < 0.05 and (np.diff(found) >= 0).all()

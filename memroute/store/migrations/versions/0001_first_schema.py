@@ -16,7 +16,7 @@ def upgrade() -> None:
         sa.Column("question", sa.Text(), nullable=False),
         sa.Column("route", sa.Text(), nullable=False),
         sa.Column("confidence", sa.Double(), nullable=False),
-        sa.Column("source_kind", sa.Text(), nullable=True),
+        sa.Column("fact_id", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index(op.f("ix_asked_at"), "asked", ["at"])
@@ -39,6 +39,7 @@ def upgrade() -> None:
         sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("revision", sa.Integer(), nullable=False),
         sa.Column("calibration", sa.Integer(), nullable=True),
+        sa.Column("anchors", sa.Text(), nullable=False),
         sa.Column("report", sa.JSON(), nullable=False),
         sa.Column("pruned", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("number"),

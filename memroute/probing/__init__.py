@@ -1,0 +1,1 @@
+"""Probing what a model knows: published suites, the ledger, and the guard on every update."""
