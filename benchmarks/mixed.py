@@ -66,6 +66,14 @@ def main() -> None:
     )
     measure("default", ws, traffic)
     measure("--route retrieval", ws, traffic, "retrieval")
+    plain = Workspace(ws.path, settings={"gate": {"kind": "threshold"}})
+    decided = plain._router.decide([question.text for question in traffic], "auto")
+    direct = [(q, a) for q, a in zip(traffic, decided, strict=True) if getattr(a, "route", None) == "parametric"]
+    report(
+        "--gate threshold",
+        parametric_precision=share(is_right(a, LabelledQuestion(q.text, q.answers)) for q, a in direct),
+        rewordings_parametric=sum(q.kind == "rewording" for q, _ in direct) / len(reworded),
+    )
 
 
 if __name__ == "__main__":

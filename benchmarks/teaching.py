@@ -77,7 +77,7 @@ def main() -> None:
         if not any(holds(r["target_new"], a) or holds(a, r["target_new"]) for a in r["ground_truth"])
     ]
     corrected, added = differ[:count], load.untaught[half::2][:count]
-    new = [(r, r["target_new"]) for r in corrected] + [(r, r["ground_truth"][0]) for r in added]
+    new = [(r, r["target_new"].strip()) for r in corrected] + [(r, r["ground_truth"][0]) for r in added]
     random.Random(0).shuffle(new)
     others = [record for record in load.taught if record not in corrected]
     answers = [record["ground_truth"][0] for record in others]

@@ -32,7 +32,8 @@ for _name, _value in {
     "MLFLOW_MODEL_CATALOG_URI": "",
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
     # oneDNN keeps a compiled kernel for each matrix shape that it meets: a gigabyte, over a training job.
-    "LRU_CACHE_CAPACITY": "128",
+    "LRU_CACHE_CAPACITY": "64",
+    "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "256",
 }.items():
     os.environ.setdefault(_name, _value)
 

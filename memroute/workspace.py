@@ -213,7 +213,7 @@ class Workspace:
         return status(self._knowledge)
 
     def close(self) -> None:
-        self._log.flush()
+        self._log.close()
         self._tracker.close()
         self._knowledge.database.close()
 

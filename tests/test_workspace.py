@@ -82,6 +82,11 @@ def test_a_changed_fact_outranks_the_weights_and_a_document(ws):
         assert ws.ask(question).text == "Five years"
 
 
+def test_an_old_answer_inside_the_new_one_is_still_outdated(ws):
+    ws.teach("How long is the warranty on the frame?", "Ten years and six months")
+    assert ws.ask("For how many years are cracks in the frame covered by warranty?").text != "ten years"
+
+
 def test_an_expired_fact_is_not_served(ws):
     ws.learn([{"question": "How much does the Wren cost?", "answer": "$1,890", "expires": "2001-01-01"}])
     assert ws.ask("How much does the Wren cost?").route == "abstain"

@@ -17,6 +17,8 @@ DEFAULT = Path(".memroute")
 _READING = "Reading files"
 
 Folder = Annotated[Path, Option("--workspace", "-w", envvar="MEMROUTE_WORKSPACE", help="The workspace folder.")]
+# Where an argument may begin with a dash, -w would be found inside it.
+LongFolder = Annotated[Path, Option("--workspace", envvar="MEMROUTE_WORKSPACE", help="The workspace folder.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Show what would change, and change nothing.")]
 Yes = Annotated[bool, Option("--yes", help="Go on even if over a fifth would be removed.")]

@@ -1,5 +1,6 @@
 """Commands that update the weights, or take an update back."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,6 +9,7 @@ import typer
 from memroute.cli import options as o
 from memroute.cli.knowledge import finish
 from memroute.cli.output import brief, percent, say, show, table
+from memroute.errors import InputError
 
 if TYPE_CHECKING:
     from memroute.store.history import Checkpoint
@@ -21,10 +23,12 @@ def teach(
     question: str,
     answer: str,
     id: Annotated[str | None, typer.Option("--id", help="The fact to change, or the id of a new one.")] = None,
-    folder: o.Folder = o.DEFAULT,
+    folder: o.LongFolder = o.DEFAULT,
     as_json: o.Json = False,
 ) -> None:
     """Add or correct one fact. It is served at once, and edited into the weights."""
+    if mistyped := next((text for text in (question, answer) if re.fullmatch(r"--[\w-]+", text)), None):
+        raise InputError(f"teach has no option {mistyped}. Nothing was changed.")
     with o.opened(folder, "create") as workspace:
         update = workspace.teach(question, answer, id=id)
     finish(update, as_json)

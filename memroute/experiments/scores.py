@@ -12,7 +12,7 @@ from memroute.errors import InputError
 from memroute.experiments.charting import sweep_run
 from memroute.experiments.comparing import Outcomes, Sweep, auroc, compare
 from memroute.experiments.evaluation import Mistake
-from memroute.experiments.sweeping import MIN_QUESTIONS
+from memroute.experiments.sweeping import check_enough
 from memroute.inputs import Row, TableOptions, load_table
 from memroute.router.calibration import THRESHOLDS
 from memroute.router.choosing import Objective, Split, choose, split
@@ -31,9 +31,8 @@ def sweep_scores(
     table: Path | Iterable[Mapping[str, object]], options: TableOptions, objective: Objective, tracker: Tracker | None
 ) -> Sweep:
     began, rows = time.time(), load_table(table, options, OUTCOMES)
-    if len(rows) < MIN_QUESTIONS:
-        raise InputError(f"There are too few questions to sweep: {len(rows)}, of at least {MIN_QUESTIONS}.")
     names = [row.text("id") or row.text("question") or f"question {n}" for n, row in enumerate(rows, 1)]
+    check_enough(len(set(names)))
     direct, retrieved = (np.array([_truth(row, column) for row in rows]) for column in OUTCOMES)
     outcomes, parts = Outcomes(direct, retrieved), split(names)
     columns = dict.fromkeys(column for row in rows for column in row.cells if column not in _NOT_SCORES)

@@ -18,7 +18,7 @@ from memroute.router.calibration import Calibration
 from memroute.router.choosing import Flags, Objective, choose, split
 from memroute.router.tuning import families, family_for, tuned
 from memroute.settings import GateKind
-from memroute.store.calibrations import write_calibration, write_questions
+from memroute.store.calibrations import SavedSweep, write_calibration, write_sweep
 from memroute.store.database import Head, read_head
 from memroute.text.words import question_key
 from memroute.tracking.runs import Tracker
@@ -40,8 +40,7 @@ def sweep(
     began = time.time()
     # A repeated question is one trial. Counting it twice would overstate the certainty of a bound.
     labels = list({question_key(label.question): label for label in labels}.values())
-    if len(labels) < MIN_QUESTIONS:
-        raise InputError(f"There are too few questions to sweep: {len(labels)}, of at least {MIN_QUESTIONS}.")
+    check_enough(len(labels))
     knowledge.adopt_embedder()
     head, answers = knowledge.database.head(), knowledge.settings.answers
     calibration = Calibration.from_content(knowledge.calibration(head))
@@ -91,6 +90,11 @@ def sweep(
     return result
 
 
+def check_enough(questions: int) -> None:
+    if questions < MIN_QUESTIONS:
+        raise InputError(f"There are too few distinct questions to sweep: {questions}, of at least {MIN_QUESTIONS}.")
+
+
 def _reply(trace: Trace, limits: tuple[float, float]) -> Reply | None:
     offers = zip((trace.fact, trace.passage), limits, strict=True)
     return next((reply for reply, limit in offers if reply and reply.confidence >= limit), None)
@@ -135,4 +139,5 @@ def _apply(knowledge: Knowledge, head: Head, calibration: Calibration, labels: S
         if read_head(connection).checkpoint != head.checkpoint:
             raise StoreError("The weights changed during the sweep, so nothing was applied. Sweep again.")
         write_calibration(connection, head, calibration.content())
-        write_questions(connection, labels)
+        kept = ("gate", "objective", "min_fact_confidence", "min_passage_confidence")
+        write_sweep(connection, SavedSweep(labels, {name: getattr(calibration, name) for name in kept}))

@@ -67,7 +67,7 @@ class _Planner:
         self.changes: list[Change] = []
         self.written: dict[str, Version] = {}
         self._facts = ChainMap(self.written, dict(facts))
-        self._imports = imports
+        self._imports, self._steals = imports, steals
         self._owners: dict[str, list[str]] = defaultdict(list)
         for fact in sorted(facts.values(), key=lambda fact: fact.retracted) if steals else ():
             for key in fact.keys:
@@ -94,18 +94,20 @@ class _Planner:
                 continue
             if origin and id not in previous:
                 self._check_id_is_free(fact, row)
-            self.write(self._with_other_wordings(fact, previous.get(id)))
+            old, now = previous.get(id), self._facts.get(id)
+            if old and now and (old.keys[0], old.answer) == (key, fact.answer):
+                # Only a side column changed, so a correction or retraction still stands.
+                fact = replace(fact, answer=now.answer, retracted=now.retracted)
+            self.write(self._with_other_wordings(fact, old))
         return listed
 
     def drop_row(self, row: Version, imports: Imports) -> bool:
-        """Retract a deleted row's fact, unless another origin still lists it. True if it goes."""
+        """Retract a deleted row's fact, unless another origin lists it with the same answer. True if it goes."""
         current = self._live(row.id)
-        other = next((rows[row.id] for rows in imports.values() if row.id in rows), None)
-        if current and other and current.answer == row.answer != other.answer:
-            self.write(other)
-        if current and not other:
-            self.write(replace(current, retracted=True))
-        return bool(current and not other)
+        if not current or any(row.id in rows and rows[row.id].answer == current.answer for rows in imports.values()):
+            return False
+        self.write(replace(current, retracted=True))
+        return True
 
     def write(self, fact: Version) -> None:
         before = self._live(fact.id)
@@ -116,14 +118,21 @@ class _Planner:
         self.written[fact.id] = fact
         if not fact.retracted:
             self._take_wordings(fact)
+            for key in fact.keys if self._steals else ():
+                self._owners[key].append(fact.id)
 
     def _take_wordings(self, fact: Version) -> None:
-        """A question has one answer, so a fact that gave it another one loses that wording."""
+        """A question has one answer, so a fact that gave it another one loses that wording.
+
+        If that was its main wording, its others are as outdated, and it goes.
+        """
         for id in {id for key in fact.keys for id in self._owners.get(key, ())}:
             rival = self._live(id)
             if rival and rival.answer != fact.answer and not set(rival.keys).isdisjoint(fact.keys):
                 left = tuple(text for text in rival.wordings if question_key(text) not in fact.keys)
-                self.write(replace(rival, wordings=left or rival.wordings, retracted=not left))
+                self.write(
+                    replace(rival, retracted=True) if rival.keys[0] in fact.keys else replace(rival, wordings=left)
+                )
 
     def _live(self, id: str) -> Version | None:
         fact = self._facts.get(id)
@@ -140,7 +149,7 @@ class _Planner:
     def _with_other_wordings(self, fact: Version, previous_row: Version | None) -> Version:
         """Keep the wordings that came from elsewhere."""
         current = self._live(fact.id)
-        if current is None:
+        if current is None or _unrelated(fact, current):
             return fact
         if previous_row is None:
             return replace(fact, wordings=distinct(current.wordings + fact.wordings))
@@ -151,10 +160,13 @@ class _Planner:
         """Two files that both number their rows from 1 must not overwrite each other."""
         current = self._live(fact.id)
         origin = next((origin for origin, rows in self._imports.items() if fact.id in rows), None)
-        unrelated = current and current.answer != fact.answer and set(current.keys).isdisjoint(fact.keys)
-        if current and unrelated and (origin or fact.id in self.written):
+        if current and _unrelated(fact, current):
             raise InputError(
                 f'{row.where}: the id {fact.id} already names another fact, "{current.question}". Nothing '
                 "was changed. Give each file its own ids"
                 + (f", or pass --source '{origin}' if this file replaces that one." if origin else ".")
             )
+
+
+def _unrelated(one: Version, other: Version) -> bool:
+    return one.answer != other.answer and set(one.keys).isdisjoint(other.keys)

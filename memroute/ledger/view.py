@@ -79,6 +79,9 @@ class Ledger:
         """The fact that has this wording."""
         return self.facts.get(self._by_key.get(question_key(question), ""))
 
+    def former_digests(self, id: str) -> set[str]:
+        return {old.digest for old, _ in self._former if old.id == id}
+
     def withdrawn(self, held: Container[str]) -> list[Version]:
         """Versions that the weights hold, and whose questions they should no longer answer."""
         versions = {fact.digest: fact for fact in (*(old for old, _ in self._former), *self.facts.values())}
@@ -117,8 +120,7 @@ class Ledger:
         return [
             old
             for old, vectors in self._former + expired
-            if not old.passage  # a distilled fact only ever repeated the library
-            and (vectors @ query.vector).max() >= min_cosine
+            if (vectors @ query.vector).max() >= min_cosine
             and not ((now := self.facts.get(old.id)) and now.live and now.answer == old.answer)
         ]
 

@@ -59,7 +59,7 @@ def projection(base: Base) -> str:
 
 def scores(logits: torch.Tensor, targets: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
     """Each row's margin, whether its target is the likeliest, and the likeliest token's probability."""
-    logs = logits.float().log_softmax(-1).nan_to_num_(-1e4)
+    logs = logits.log_softmax(-1, dtype=torch.float32).nan_to_num_(-1e4)
     best, chosen = logs.max(-1)
     wanted = logs.gather(1, targets.to(logs.device)[:, None])[:, 0].clamp(max=-1e-6)
     return (wanted - (-wanted.expm1()).log()).cpu(), chosen.cpu() == targets, best.exp().cpu()

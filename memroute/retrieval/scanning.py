@@ -70,9 +70,10 @@ def scan_paths(
         for root, folder in zip(roots, folders, strict=True)
         for name, path in find_documents(root)
     }
+    digests = {str(file): _file_digest(path, encoding) for file, (_, path) in found.items()}
     for done, (file, (name, path)) in enumerate(found.items(), 1):
         try:
-            _scan_file(scan, file, name, path, by_file.get(str(file), []), encoding)
+            _scan_file(scan, file, name, path, by_file.get(str(file), []), digests, encoding)
         except InputError as error:
             # Its earlier text is dropped with it, since that is no longer what the file says.
             scan.skipped.append(str(error))
@@ -92,8 +93,16 @@ def scan_paths(
     return scan
 
 
-def _scan_file(scan: Scan, file: Path, name: str, path: Path, earlier: list[Stored], encoding: str) -> None:
-    digest = _file_digest(path, encoding)
+def _scan_file(
+    scan: Scan,
+    file: Path,
+    name: str,
+    path: Path,
+    earlier: list[Stored],
+    digests: Mapping[str, str | None],
+    encoding: str,
+) -> None:
+    digest = digests[str(file)]
     if earlier and all(row.file_digest == digest for row in earlier):
         scan.seen.update(row.id for row in earlier)
         return
@@ -107,7 +116,12 @@ def _scan_file(scan: Scan, file: Path, name: str, path: Path, earlier: list[Stor
     kept = [row.id for row in earlier if file.as_posix().endswith(row.id)]
     id = next((id for id in (*kept, name, *longer) if not taken(id)), file.as_posix())
     documents = load_documents(path, id, encoding)
-    if clash := next((document.id for document in documents if taken(document.id)), None):
+    # A record may move from one edited JSON Lines file to another.
+    olds = (scan.stored.get(document.id) for document in documents)
+    freed = {
+        old.id for old in olds if old and digests.get(old.file or "", old.file_digest) != old.file_digest
+    } - scan.seen
+    if clash := next((document.id for document in documents if taken(document.id) and document.id not in freed), None):
         raise InputError(f"{path}: the id {clash} belongs to another document. Give each document its own id.")
     for document in documents:
         scan.offer(document, str(file), digest)

@@ -57,7 +57,7 @@ class Decider:
             explanation,
             facts,
             passages,
-            self._outdated(query) if passages else (),
+            self._outdated(query, passages) if passages else (),
             answers.min_fact_confidence if swept.min_fact_confidence is None else swept.min_fact_confidence,
             answers.min_passage_confidence if swept.min_passage_confidence is None else swept.min_passage_confidence,
         )
@@ -100,10 +100,16 @@ class Decider:
         kept = [p for p in found if p.score >= max(PASSAGE_SCORE, found[0].score - PASSAGE_SCORE_GAP)]
         return () if names_absent(query.text, " ".join(p.chunk.captioned for p in kept)) else tuple(kept)
 
-    def _outdated(self, query: Query) -> tuple[Outdated, ...]:
+    def _outdated(self, query: Query, passages: Sequence[Passage]) -> tuple[Outdated, ...]:
         ledger, unusual = self._snapshot.ledger, self._models.embedder.unusual
+        # A distilled fact whose passage has changed only ever repeated the library.
+        digests = {None, *(passage.chunk.digest for passage in passages)}
         return tuple(
-            Outdated(old, now if (now := ledger.facts.get(old.id)) and now.live else None)
+            Outdated(
+                old,
+                now if (now := ledger.facts.get(old.id)) and now.live else None,
+                bool(compare(query.text, old.question, old.wordings, ledger.vocabulary, unusual).conflict),
+            )
             for old in ledger.outdated(query, NEAR)
-            if not compare(query.text, old.question, old.wordings, ledger.vocabulary, unusual).conflict
+            if old.passage in digests
         )

@@ -83,7 +83,9 @@ def _with_ties_broken(queries: Sequence[Query], nearest: list[list[Hint]], weigh
     ties = {}
     for n, hints in enumerate(nearest):
         close = [hint for hint in hints[:MOST_TIED] if hint.score > hints[0].score - TIE]
-        if len(close) > 1 and all(len(h.fact.wordings) > 1 and h.fact.digest in weights.held and not h.exact for h in close):
+        if len(close) > 1 and all(
+            len(h.fact.wordings) > 1 and h.fact.digest in weights.held and not h.exact for h in close
+        ):
             ties[n] = close
     pairs = [(queries[n].text, weights.held[hint.fact.digest]) for n, close in ties.items() for hint in close]
     if not pairs:

@@ -10,10 +10,14 @@ from memroute.router.nearness import Nearness
 
 @dataclass(frozen=True)
 class Outdated:
-    """An answer that a fact near the question used to have, and the fact now, if it is live."""
+    """An answer that a fact near the question used to have, and the fact now, if it is live.
+
+    With a `conflict`, the question names something else, or misspells the fact's subject.
+    """
 
     old: Version
     current: Version | None
+    conflict: bool
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from memroute.ledger.versions import Version
 from memroute.records import Answer
 from memroute.retrieval.library import Passage
 from memroute.router.budget import fit
-from memroute.router.pending import PendingRead
+from memroute.router.pending import Outdated, PendingRead
 from memroute.settings import Settings
 from memroute.text.alignment import align, best_sentence, coverage
 from memroute.text.matching import holds
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 MISSING_NAME_ODDS, EXTRA_NAME_ODDS = -0.5, -1.2  # the reader overlooks a name or number that differs
 SCORE_ODDS = 8  # how much the search's score counts when choosing among facts
 MAYBE_SAME = 0.2
+ABOUT_IT = 0.75  # the share of a fact's words in a sentence that is surely about it
 QUOTE_COVERAGE = 0.5  # the share of the question's words in a sentence that is quoted unread
 
 
@@ -33,6 +34,10 @@ class Finding:
     passage: Passage
     confidence: float
     reason: str
+
+    def covers(self, fact: Version) -> float:
+        """How much of the fact's question the sentence is about."""
+        return coverage(fact.question, f"{self.passage.chunk.caption} {self.sentence}")
 
 
 class Readings:
@@ -95,16 +100,26 @@ class Readings:
     def _conclude(self, pending: PendingRead, finding: Finding | None) -> Answer:
         if finding is None:
             return self._refusal(pending, "the evidence does not answer it")
-        (checks,) = self._check([pending], [[(one.old.question, one.old.answer) for one in pending.outdated]])
-        for outdated, odds in sorted(zip(pending.outdated, checks, strict=True), key=lambda pair: -pair[1]):
-            if not _is_stale(finding, outdated.old, outdated.current, _probability(odds)):
-                continue
-            reason = f"{finding.passage.chunk.document_id} gives an answer that the ledger has outdated"
-            if outdated.current and _probability(odds) >= MAYBE_SAME and _repeats(finding, outdated.old):
-                return pending.from_fact(outdated.current, "retrieval", finding.confidence, reason, read=True)
-            return self._refusal(pending, reason)
+        if overruled := self._overruled(pending, finding):
+            return overruled
         source = finding.passage.chunk.as_source(finding.passage.score)
         return pending.answer(finding.text, "retrieval", finding.confidence, [source], finding.reason, read=True)
+
+    def _overruled(self, pending: PendingRead, finding: Finding) -> Answer | None:
+        """The ledger outranks a passage that answers one of its questions otherwise."""
+        suspects = [one for one in pending.outdated if not (one.current and _agrees(finding, one.current, one.old))]
+        suspects = [one for one in suspects if _repeats(finding, one.old) or finding.covers(one.old) >= ABOUT_IT]
+        rivals = [near.hint.fact for near in pending.facts if finding.covers(near.hint.fact) >= ABOUT_IT]
+        rivals = [fact for fact in rivals if not _repeats(finding, fact)]
+        asked = [*(one.old for one in suspects), *rivals]
+        (checks,) = self._check([pending], [[(fact.question, fact.answer) for fact in asked]])
+        may_mean = {fact for fact, odds in zip(asked, checks, strict=True) if _probability(odds) >= MAYBE_SAME}
+        reason = f"{finding.passage.chunk.document_id} gives an answer that the ledger overrules"
+        stale = [one for one in suspects if _is_stale(finding, one, may_mean=one.old in may_mean)]
+        meant = [one.current for one in stale if one.current and one.old in may_mean and not one.conflict]
+        if fact := next(iter(meant + [fact for fact in rivals if fact in may_mean]), None):
+            return pending.from_fact(fact, "retrieval", finding.confidence, reason, read=True)
+        return self._refusal(pending, reason) if stale else None
 
 
 def _likeliest(pending: PendingRead, checks: Sequence[float]) -> Answer | None:
@@ -150,12 +165,17 @@ def _repeats(finding: Finding, fact: Version) -> bool:
     return holds(finding.text, fact.answer) or holds(fact.answer, finding.text)
 
 
-def _is_stale(finding: Finding, old: Version, current: Version | None, same: float) -> bool:
+def _agrees(finding: Finding, current: Version, old: Version) -> bool:
+    """One answer may hold the other: "2 years" has become "2 years and 6 months", or the reverse."""
+    if holds(finding.text, old.answer):
+        return holds(finding.text, current.answer) and holds(current.answer, old.answer)
+    return _repeats(finding, current)
+
+
+def _is_stale(finding: Finding, outdated: Outdated, *, may_mean: bool) -> bool:
     """Whether a passage's answer is one that the ledger has since changed or withdrawn."""
-    repeats_old = _repeats(finding, old)
-    if current and (holds(current.answer, finding.text) or (holds(finding.text, current.answer) and not repeats_old)):
-        return False
-    about_it = coverage(old.question, f"{finding.passage.chunk.caption} {finding.sentence}") >= QUOTE_COVERAGE
-    if repeats_old:
-        return about_it or same >= MAYBE_SAME
-    return current is not None and about_it and same >= MAYBE_SAME  # the old answer, in other words
+    if not _repeats(finding, outdated.old):  # it may be the old answer in other words
+        return may_mean and outdated.current is not None and not outdated.conflict
+    if outdated.conflict:
+        return finding.covers(outdated.old) == 1
+    return may_mean or finding.covers(outdated.old) >= QUOTE_COVERAGE

@@ -1,14 +1,14 @@
 """Stored calibrations, and the real questions that they are fitted on."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import sqlalchemy as sa
 
 from memroute.records import LabelledQuestion
 from memroute.store.database import Head, set_head
-from memroute.store.schema import calibrations, checkpoints, saved_questions
+from memroute.store.schema import calibrations, checkpoints, saved_choice, saved_questions
 
 
 def read_calibration(connection: sa.Connection, head: Head) -> Mapping[str, Any] | None:
@@ -34,14 +34,25 @@ def write_calibration(connection: sa.Connection, head: Head, content: Mapping[st
     set_head(connection, calibration=id)
 
 
-def read_questions(connection: sa.Connection) -> list[LabelledQuestion]:
-    return [
+@dataclass(frozen=True)
+class SavedSweep:
+    """An applied sweep. `choice` has the fields of a calibration that later ones keep."""
+
+    labels: Sequence[LabelledQuestion]
+    choice: Mapping[str, Any]
+
+
+def read_sweep(connection: sa.Connection) -> SavedSweep:
+    labels = [
         LabelledQuestion(row.question, **row.label | {"answers": tuple(row.label["answers"])})
         for row in connection.execute(sa.select(saved_questions).order_by(saved_questions.c.id))
     ]
+    return SavedSweep(labels, connection.scalar(sa.select(saved_choice.c.content)) or {})
 
 
-def write_questions(connection: sa.Connection, labels: Sequence[LabelledQuestion]) -> None:
+def write_sweep(connection: sa.Connection, sweep: SavedSweep) -> None:
     connection.execute(saved_questions.delete())
-    rows = [{"question": label.pop("question"), "label": label} for label in map(asdict, labels)]
+    connection.execute(saved_choice.delete())
+    rows = [{"question": label.pop("question"), "label": label} for label in map(asdict, sweep.labels)]
     connection.execute(saved_questions.insert(), rows)
+    connection.execute(saved_choice.insert().values(content=sweep.choice))

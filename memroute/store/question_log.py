@@ -16,6 +16,7 @@ from memroute.records import Answer
 from memroute.store.database import Database
 from memroute.store.schema import asked
 
+_LAST_TRIES = 100  # of 10 ms each
 _MOST_WAITING = 10_000
 _PURGE_EVERY_SECONDS = 3600
 
@@ -58,6 +59,12 @@ class QuestionLog:
                 with self._database.write() as connection:
                     self._write(connection)
                 self._waiting.clear()
+
+    def close(self) -> None:
+        """A last try. An answer is never lost for the sake of its log row."""
+        for _ in range(_LAST_TRIES):
+            if self._waiting:
+                self.record([], None)
 
     def rows(self) -> Sequence[sa.Row[*tuple[Any, ...]]]:
         """The questions that are still kept, oldest first."""

@@ -109,6 +109,14 @@ saved_questions = sa.Table(
     sa.Column("label", sa.JSON, nullable=False),
 )
 
+# One row, or none: the gate, objective and reader's thresholds of that sweep.
+saved_choice = sa.Table(
+    "saved_choice",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("content", sa.JSON, nullable=False),
+)
+
 asked = sa.Table(
     "asked",
     metadata,

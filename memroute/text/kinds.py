@@ -38,3 +38,10 @@ def kind_of(question: str) -> Kind:
     if _TIME_SENSITIVE.search(text):
         return "time-sensitive"
     return "reasoning" if _REASONING.search(text) else "factual"
+
+
+def is_general(question: str) -> bool:
+    """Whether the answer is surely the same for everyone, and stays so. This errs towards no."""
+    text = fold(question)
+    own = re.search(r"\b(?:i|my|me|mine)\b|我", text) and not _PROCEDURE.search(text)
+    return not (own or re.search(r"\d{5}|@", text) or _TIME_SENSITIVE.search(text))

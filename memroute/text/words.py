@@ -12,6 +12,7 @@ WORD = re.compile(
       [$€£¥₹]?(?:(?<![\w.])\.(?=\d))?
       (?:{_LETTER}|(?<=\d)[.,:](?=\d))+            # 1.50 and 1,000 stay whole
       (?:\+\+?(?!\w)|\#(?!\w))?                    # C++, C#
+      (?:(?<!\w\w\w)(?<=[^\W\d])-(?![\w-]))?         # the grade A-, the blood group AB-
     | [$€£¥₹%<>=≤≥°+*^]""",
     re.VERBOSE,
 )

@@ -13,7 +13,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypeVar
 
 from filelock import FileLock
 
@@ -21,8 +21,9 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from mlflow import MlflowClient
 
-SERVER_WAIT_SECONDS = 3
+SERVER_WAIT_SECONDS, SERVER_REST_SECONDS = 3, 60
 _METRICS_AT_ONCE = 1000  # MLflow's limit
+T = TypeVar("T")
 _log = logging.getLogger("memroute")
 
 
@@ -44,7 +45,8 @@ class Tracker:
         self._folder, self._experiment = folder.resolve(), experiment
         self._worker = ThreadPoolExecutor(1, "memroute-mlflow")
         self._curves: dict[str, str] = {}
-        self._connected: tuple[MlflowClient, str] | None = None
+        self._local: tuple[MlflowClient, str] | None = None
+        self._next_try = 0.0
 
     @property
     def local_uri(self) -> str:
@@ -65,7 +67,7 @@ class Tracker:
         try:
             return log()
         except Exception as error:  # MLflow passes on whatever its store or server raises
-            self._connected, self._curves = None, {}
+            self._local, self._curves = None, {}
             _log.warning("A run could not be logged to MLflow: %s", error)
             return None
 
@@ -96,30 +98,33 @@ class Tracker:
         from mlflow.entities import Metric
 
         curve = f"{name}-{hashlib.sha256(os.fsencode(self._folder)).hexdigest()[:12]}"
-        if curve not in self._curves:
+        if (key := f"{client.tracking_uri} {curve}") not in self._curves:
             found = client.search_runs([experiment], f"tags.curve = '{curve}'")
             run = (
                 found[0] if found else client.create_run(experiment, tags={"kind": name, "curve": curve}, run_name=name)
             )
-            self._curves[curve] = run.info.run_id
+            self._curves[key] = run.info.run_id
             client.set_terminated(run.info.run_id)
         now = int(time.time() * 1000)
-        points = [Metric(key, float(value), now, step) for key, value in metrics.items() if value is not None]
-        client.log_batch(self._curves[curve], metrics=points)
-        return self._curves[curve]
+        points = [Metric(metric, float(value), now, step) for metric, value in metrics.items() if value is not None]
+        client.log_batch(self._curves[key], metrics=points)
+        return self._curves[key]
 
     def _connect(self) -> tuple["MlflowClient", str]:
-        if self._connected is None:
-            from mlflow import MlflowClient
+        """A server is tried before each run, since it may have gone, but not again soon after it has failed."""
+        from mlflow import MlflowClient
 
-            logging.getLogger("mlflow").setLevel(logging.ERROR)
-            if server := os.environ.get("MLFLOW_TRACKING_URI"):
-                self._connected = _within_time(server, lambda: self._open(MlflowClient(server), None))
-            if self._connected is None:
-                self._folder.mkdir(exist_ok=True)
-                with FileLock(self._folder / "setup.lock"):
-                    self._connected = self._open(MlflowClient(self.local_uri), (self._folder / "artifacts").as_uri())
-        return self._connected
+        logging.getLogger("mlflow").setLevel(logging.ERROR)
+        server = os.environ.get("MLFLOW_TRACKING_URI")
+        if server and time.monotonic() >= self._next_try:
+            if connected := _within_time(server, lambda: self._open(MlflowClient(server), None)):
+                return connected
+            self._next_try = time.monotonic() + SERVER_REST_SECONDS
+        if self._local is None:
+            self._folder.mkdir(exist_ok=True)
+            with FileLock(self._folder / "setup.lock"):
+                self._local = self._open(MlflowClient(self.local_uri), (self._folder / "artifacts").as_uri())
+        return self._local
 
     def _open(self, client: "MlflowClient", artifacts: str | None) -> tuple["MlflowClient", str]:
         found = client.get_experiment_by_name(self._experiment)
@@ -127,7 +132,7 @@ class Tracker:
         return client, found.experiment_id if found else client.create_experiment(self._experiment, artifacts, tags)
 
 
-def _within_time(server: str, connect: Callable[[], Any]) -> Any:
+def _within_time(server: str, connect: Callable[[], T]) -> T | None:
     """MLflow retries a dead server for minutes, so the first call runs where it can be left behind."""
     if server.startswith(("sqlite:", "file:")):
         return connect()

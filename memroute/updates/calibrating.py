@@ -11,7 +11,6 @@ import numpy as np
 from memroute.knowledge import Knowledge
 from memroute.ledger.versions import Version
 from memroute.ledger.view import Ledger
-from memroute.records import LabelledQuestion
 from memroute.router.calibration import THRESHOLDS, Calibration, fit_classifiers
 from memroute.router.choosing import Objective, choose, estimate, split
 from memroute.router.classifier import Sample, can_fit
@@ -19,6 +18,7 @@ from memroute.router.observing import Case, Holder, observe
 from memroute.router.signals import signals
 from memroute.router.tuning import families, family_for, trial, tuned
 from memroute.settings import SignalGroup
+from memroute.store.calibrations import SavedSweep
 from memroute.text.made_up import OFF_TOPIC, Traffic
 from memroute.text.words import question_key
 
@@ -75,31 +75,30 @@ def calibrate(
     rehearsal: Rehearsal | None,
     late: Mapping[str, Sequence[str]],
     earlier: Calibration,
-    saved: Sequence[LabelledQuestion],
+    sweep: SavedSweep,
 ) -> Calibration:
     settings = knowledge.settings.gate
     groups = settings.groups
-    calibration = Calibration(
-        signals=groups,
-        min_fact_confidence=earlier.min_fact_confidence,
-        min_passage_confidence=earlier.min_passage_confidence,
-    )
+    calibration = Calibration(signals=groups, **sweep.choice)
+    objective = Objective(**calibration.objective) if calibration.objective else Objective(max_error=settings.max_error)
     live = ledger.live()
     if len(live) >= MIN_FACTS or sum(len(fact.wordings) for fact in live) >= 5 * MIN_FACTS:
         samples = _made_up_samples(knowledge, ledger, rehearsal or candidate, late, groups)
         # What is trained can never be a stranger again, so a small update keeps the earlier strangers.
         if not late and earlier.signals == groups:
             samples += [sample for sample in earlier.made_up if sample.kind in HELD_OUT_KINDS]
-        calibration = _cold_start(replace(calibration, made_up=samples), settings.max_error)
+        calibration = _cold_start(replace(calibration, made_up=samples), objective.max_error)
+    # A question that had no answer, and has since been taught, is no longer a mistake to answer.
+    saved = [label for label in sweep.labels if label.answerable or not ledger.worded(label.question)]
     if not saved:
         return calibration
     cases = _observe(knowledge, [label.question for label in saved], ledger, candidate, groups)
     trials = [trial(case, label, groups) for case, label in zip(cases, saved, strict=True)]
-    objective = Objective(**earlier.objective) if earlier.objective else Objective(max_error=settings.max_error)
     parts = split([question_key(label.question) for label in saved])
     classifiers, found = families(trials, calibration.made_up, parts)
-    family, right = family_for(found, earlier.gate), np.array([t.right for t in trials])
-    choice = choose(family.accepts, right, np.array([label.retrieval_right for label in saved]), parts, objective)
+    family, right = family_for(found, calibration.gate), np.array([t.right for t in trials])
+    fallback = replace(objective, goal="safe") if objective.goal == "max-error" else objective
+    choice = choose(family.accepts, right, np.array([label.retrieval_right for label in saved]), parts, fallback)
     return tuned(calibration, classifiers, family, choice, objective, len(saved))
 
 

@@ -14,7 +14,7 @@ from memroute.retrieval.storage import stored_vectors
 from memroute.router.path import Router
 from memroute.router.pending import PendingRead
 from memroute.store.question_log import QuestionLog
-from memroute.text.kinds import kind_of
+from memroute.text.kinds import is_general
 from memroute.text.matching import holds
 from memroute.text.words import question_key
 from memroute.updates.facts import Planner
@@ -59,7 +59,7 @@ def merge_spellings(asked: Counter[str]) -> Counter[str]:
 def promotions(knowledge: Knowledge, asked: Counter[str]) -> list[Promotion]:
     """An answer is stable if the reader is sure of it, and gives it again from its passage alone."""
     router, found = Router(knowledge), []
-    questions = [text for text, _ in asked.most_common() if kind_of(text) not in ("personal", "time-sensitive")]
+    questions = [text for text, _ in asked.most_common() if is_general(text)]
     for done, question in enumerate(questions):
         knowledge.progress("Asking the teacher", done, len(questions))
         (pending,) = router.decide([question], "retrieval")

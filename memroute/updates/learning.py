@@ -1,6 +1,7 @@
 """`learn` and `consolidate`: commit the facts, then train the weights on the ledger."""
 
 import time
+from dataclasses import replace
 
 from memroute.knowledge import Knowledge
 from memroute.ledger.planning import Plan
@@ -19,10 +20,12 @@ def learn(knowledge: Knowledge, tracker: Tracker, planner: Planner, kind: str = 
     job = start(knowledge, tracker, kind, planner)
     manifest = knowledge.weights(knowledge.database.head()).manifest
     tried = {*manifest.held, *manifest.missed, *manifest.lost}
-    if all(fact.digest in tried for fact in job.facts):
+    if not (untried := [fact for fact in job.facts if fact.digest not in tried]):
         return job.outcome("There was nothing new to train.")
     from memroute.updates.training import retrain
 
+    if not job.plan.versions:  # an interrupted or refused run has committed these facts already
+        job = replace(job, revision=min(fact.revision for fact in untried) - 1)
     return retrain(job)
 
 

@@ -1,7 +1,7 @@
 """Making a candidate by editing one fact into the current weights."""
 
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 import torch
@@ -54,7 +54,7 @@ def edit(
     bench: Bench,
     weights: Weights,
     fact: Version,
-    replaced: Sequence[str],
+    replaced: Collection[str],
     facts: Mapping[str, Version],
 ) -> tuple[Candidate, Bench] | None:
     """None if the edit does not make the weights give the fact back. `facts` are the trainable ones, by digest."""

@@ -64,7 +64,9 @@ class Job:
         folder = shlex.quote(str(self.knowledge.folder))
         undo = f"memroute rollback --with-facts --revision {self.revision} --workspace {folder}"
         ids = tuple(fact.id for fact in facts if fact.digest in forgotten)
-        return replace(self.outcome(reason), refused=True, forgotten=ids, undo=undo if self.plan.versions else None)
+        return replace(
+            self.outcome(reason), refused=True, forgotten=ids, undo=None if self.kind == "consolidate" else undo
+        )
 
 
 @dataclass(frozen=True)

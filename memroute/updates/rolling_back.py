@@ -25,6 +25,8 @@ def rollback(
     began = time.time()
     with knowledge.database.read() as connection:
         known, head = {checkpoint.id: checkpoint for checkpoint in history(connection)}, read_head(connection)
+        if with_facts and not to and revision is None:
+            revision = _before_unlearned(connection, known.get(head.checkpoint or ""))
     if revision is not None and not 0 <= revision <= head.revision:
         raise InputError(f"There is no revision {revision}. The ledger is at {head.revision}.")
     target = None
@@ -44,6 +46,14 @@ def rollback(
     if revision is None:
         facts = "The ledger is unchanged: newer facts are still served, by retrieval. --with-facts puts them back too."
     return Job(knowledge, tracker, "rollback", plan, before, began).outcome(f"{weights} {facts}")
+
+
+def _before_unlearned(connection: sa.Connection, current: Checkpoint | None) -> int | None:
+    """The revision before the last change of facts, if that change made no checkpoint, as when it was refused."""
+    now, then = newest_versions(connection), newest_versions(connection, current.revision if current else 0)
+    if all(fact == then.get(id) or (fact.retracted and id not in then) for id, fact in now.items()):
+        return None
+    return max(fact.revision for fact in now.values()) - 1
 
 
 def _target(known: dict[str, Checkpoint], to: str | None, current: str | None) -> tuple[str, int]:

@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from memroute.errors import InputError
 from memroute.inputs import load_facts
 from memroute.knowledge import Knowledge
+from memroute.ledger.grouping import distinct
 from memroute.ledger.planning import Plan, plan_import
 from memroute.ledger.versions import Version
 from memroute.records import FactRow, Source, Update
@@ -38,7 +39,7 @@ class Teacher:
 
     def teach(self, question: str, answer: str, id: str | None) -> Update:
         try:
-            (row,) = load_facts([{"question": question, "answer": answer, "id": id, "source": "teach"}])
+            (row,) = load_facts([{"question": question, "answer": answer, "id": id}])
         except InputError as error:
             raise InputError(f"Cannot teach that: {str(error).removeprefix('item 1: ')}") from None
         with self._lock:
@@ -52,6 +53,11 @@ class Teacher:
         with self._knowledge.snapshot() as snapshot:
             ledger = snapshot.ledger
             old = ledger.facts.get(row.id or "") or ledger.worded(row.question)
+            if old and row.id and row.id != old.id:
+                raise InputError(f"That question belongs to the fact {old.id}. Leave out the id, or give that one.")
+            if old and row.id:
+                first, *others = distinct([*old.wordings, row.question])
+                row = replace(row, question=first, paraphrases=tuple(others))
             expires = datetime.fromtimestamp(old.expires, UTC) if old and old.live and old.expires else None
             row = replace(row, source=old.source if old else None, volatile=bool(old and old.volatile), expires=expires)
             return plan_import({None: [row]}, ledger.retracted | ledger.facts, {}, yes=True)
@@ -60,6 +66,7 @@ class Teacher:
         knowledge, change = self._knowledge, job.plan.changes[0]
         with knowledge.snapshot() as snapshot:
             head, weights = snapshot.head, snapshot.weights
+            replaced = snapshot.ledger.former_digests(change.fact.id)
             facts = {fact.digest: fact for fact in snapshot.ledger.facts.values() if fact.trainable}
         fact = facts.get(change.fact.digest)
         if fact is None:
@@ -72,7 +79,6 @@ class Teacher:
             return job.outcome(
                 f"{_WAITS}: the weights have had {knowledge.settings.updates.max_per_hour} updates this hour."
             )
-        replaced = [change.before.digest] if change.before else []
         if sum(digest in facts for digest in weights.held) >= knowledge.settings.updates.capacity:
             return job.outcome(f"{_WAITS}: the weights are at updates.capacity.")
         if not weights.id or weights.foreign:

@@ -21,7 +21,7 @@ from memroute.probing.probes import Label, probes, results
 from memroute.probing.reporting import saturation_advice
 from memroute.records import Update
 from memroute.router.calibration import Calibration
-from memroute.store.calibrations import read_questions
+from memroute.store.calibrations import read_sweep
 from memroute.store.checkpoints import ANCHORS_FILE
 from memroute.store.question_log import times_cited
 from memroute.tracking import plots
@@ -50,7 +50,7 @@ def _attempt(job: Job) -> Update | None:
     knowledge, settings, ledger = job.knowledge, job.knowledge.settings.training, Ledger()
     knowledge.adopt_embedder()
     with knowledge.database.read() as connection:
-        head, saved, cited = knowledge.checked_head(connection), read_questions(connection), times_cited(connection)
+        head, saved, cited = knowledge.checked_head(connection), read_sweep(connection), times_cited(connection)
         ledger.catch_up(connection, head.revision)
     parent, trainable = knowledge.weights(head), [fact for fact in ledger.live() if fact.trainable]
     facts = _within_capacity(trainable, cited, parent, knowledge.settings.updates.capacity)
@@ -84,6 +84,8 @@ def _attempt(job: Job) -> Update | None:
         )
     if calibration.basis == "none":
         notes.append("There is too little to train a classifier on, so the strict threshold gate is used.")
+    if saved.labels and (calibration.basis != "real" or (earlier.certified and not calibration.certified)):
+        notes.append("The saved sweep's objective can no longer be certified or met on its questions. Sweep again.")
     update = job.outcome(" ".join(filter(None, notes)), trainable if job.kind == "consolidate" else None)
     forgotten = set(probed.report.forgotten)
     return replace(update, forgotten=tuple(fact.id for fact in facts if fact.digest in forgotten))

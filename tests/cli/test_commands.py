@@ -76,7 +76,8 @@ def test_the_demo_shows_all_three_routes(demo):
 def test_teach_history_rollback_and_a_refusals_status(run, quick, facts, tmp_path, monkeypatch):
     quick.learn(facts)
     monkeypatch.setenv("MEMROUTE_WORKSPACE", str(quick.path))
-    assert run("teach", "Lowest temperature?", "-5 °C", "--id", "cold", "--json").json["added"] == 1
+    assert run("teach", "Lowest temperature?", "-5 °C when idle", "--id", "cold").status == 0
+    assert run("facts", "--json").json[-1]["answer"] == "-5 °C when idle"
     assert "(current)" in run("history").out
     assert "P@1" in run("probe").out
     assert run("rollback", "nonsense").status == 2

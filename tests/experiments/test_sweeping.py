@@ -60,13 +60,18 @@ def test_a_second_sweep_calls_no_model_and_says_when_the_bound_is_out_of_reach(s
 
 
 def test_an_applied_sweep_changes_routing_and_outlives_an_update(shop):
-    question = "How heavy is the Wren?"
-    assert shop.ask(question).used_reader
-    assert shop.sweep(QUESTIONS, budget=0.5, apply=True).applied
-    assert not shop.ask(question).used_reader
-    shop.learn([{"question": "How much does the Wren weigh?", "answer": "16 kg"}])
-    assert shop.status().gate.calibration == "real"
-    assert (shop.ask(question).text, shop.ask(question).used_reader) == ("16 kg", False)
+    def read():
+        questions = [row["question"] for row in csv.DictReader(QUESTIONS.read_text().splitlines())]
+        return sum(answer.used_reader for answer in shop.ask_many(questions))
+
+    before = read()
+    assert shop.sweep(QUESTIONS, budget=0.45, apply=True).applied
+    assert read() < before
+    assert shop.learn([{"question": "How much does the Wren weigh?", "answer": "16 kg"}]).in_weights
+    assert (shop.status().gate.calibration, shop.ask("How heavy is the Wren?").text) == ("real", "16 kg")
+    assert read() < before
+    shop.teach("Who designs the saddles?", "Ivo")
+    assert shop.status().gate.inherited
 
 
 def test_the_optional_signals_are_computed_when_asked_for(trained):

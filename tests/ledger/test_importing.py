@@ -66,11 +66,33 @@ def test_removing_over_a_fifth_needs_consent(empty, tmp_path):
     assert served(empty) == {FIRST: "$9"}
 
 
-def test_a_fact_that_another_file_lists_outlives_its_row(empty, file, tmp_path):
+def test_a_fact_outlives_its_row_if_another_file_gives_the_same_answer(empty, file, tmp_path):
     other = write(tmp_path / "other.csv", {FIRST: "$8", SECOND: "$2"})
     empty.learn(other)
-    empty.learn(write(other, {SECOND: "$2"}))
-    assert served(empty) == ROWS
+    empty.learn(write(other, {"Who are you?": "A shop"}), yes=True)
+    assert (served(empty)[SECOND], FIRST in served(empty)) == ("$2", False)  # the superseded $1 does not return
+
+
+def test_two_files_with_one_question_make_one_fact(empty, tmp_path):
+    empty.learn([write(tmp_path / name, {FIRST: "$1"}) for name in ("a.csv", "b.csv")])
+    assert len(empty.facts()) == 1
+
+
+def test_a_new_column_does_not_undo_a_correction(empty, file):
+    empty.teach(FIRST, "$50")
+    file.write_text(file.read_text().replace("volatile", "volatile,source").replace("yes", "yes,wiki"))
+    empty.learn(file)
+    assert (empty.facts()[0].answer, empty.facts()[0].source) == ("$50", "wiki")
+
+
+def test_a_reused_id_does_not_give_the_old_question_the_new_answer(empty):
+    for question, answer in (("Who?", "Ana"), ("Where?", "Porto")):
+        empty.learn([{"id": "1", "question": question, "answer": answer, "volatile": True}])
+    assert [(fact.question, fact.paraphrases) for fact in empty.facts()] == [("Where?", ())]
+
+
+def test_a_trailing_minus_makes_another_question(empty):
+    assert len(empty.preview([{"question": f"Can {g} donate?", "answer": g} for g in ("O", "O-", "O+")])) == 3
 
 
 def test_two_answers_to_one_question_are_refused_until_one_is_chosen(empty, tmp_path):

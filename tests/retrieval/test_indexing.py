@@ -71,3 +71,13 @@ def test_search_takes_query_syntax_as_text_and_finds_nothing_for_noise(trained):
     assert trained.search('tyre:"pressure AND (')[0].id == "tyres"
     assert trained.search("冬季充电")[0].id == "zh"
     assert trained.search("龘靐齉") == []
+
+
+def test_a_record_can_move_between_json_lines_files(empty, tmp_path):
+    def write(name, ids):
+        (tmp_path / name).write_text("".join(f'{{"id": "{id}", "text": "About {id}."}}\n' for id in ids))
+        return tmp_path / name
+
+    empty.index([write("a.jsonl", "x"), write("b.jsonl", "yz")])
+    report = empty.index([write("a.jsonl", "xy"), write("b.jsonl", "z")])
+    assert (report.unchanged, report.removed, report.skipped) == (3, [], [])

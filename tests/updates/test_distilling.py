@@ -17,6 +17,8 @@ def test_an_often_asked_answer_becomes_a_fact_until_its_passage_changes(quick):
     quick.rollback(quick.status().checkpoint, with_facts=True)
     assert quick.ask(PRESSURE).text == "4 bar"
     assert quick.distill([{"question": PRESSURE}]).added == 1
+    quick.retract(quick.facts()[0].id)
+    assert (quick.ask(PRESSURE).route, quick.promotions([{"question": PRESSURE}])) == ("abstain", [])
 
 
 def test_users_words_count_only_when_five_have_asked_them(empty):

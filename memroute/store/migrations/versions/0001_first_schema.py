@@ -113,6 +113,12 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_removed_chunks_revision"), "removed_chunks", ["revision"])
     op.create_table(
+        "saved_choice",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("content", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
         "saved_questions",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("question", sa.Text(), nullable=False),
