@@ -4,8 +4,10 @@ import argparse
 import json
 import resource
 import tempfile
+import time
 from collections.abc import Iterable
 from pathlib import Path
+from statistics import median
 
 _scratch = tempfile.TemporaryDirectory(prefix="memroute-benchmark-")
 
@@ -32,3 +34,13 @@ def peak_gigabytes() -> float:
 def report(title: str, **figures: object) -> None:
     rounded = json.loads(json.dumps(figures, default=float), parse_float=lambda text: round(float(text), 4))
     print(f"{title}: {json.dumps(rounded, ensure_ascii=False)}", flush=True)
+
+
+def milliseconds(work, items) -> float:
+    """The median time of `work` on each item."""
+    times = []
+    for item in items:
+        began = time.perf_counter()
+        work(item)
+        times.append(time.perf_counter() - began)
+    return 1000 * median(times)

@@ -1,11 +1,10 @@
 """The gate on the mixed workload: AUROC, what the weights add, each signal's worth and cost, and overheads."""
 
-import time
 from statistics import median
 
 import numpy as np
 import workload
-from common import parser, report
+from common import milliseconds, parser, report
 from mixed import prepared
 
 from memroute.experiments.comparing import Outcomes, auroc, compare
@@ -54,15 +53,6 @@ def quality(probabilities, found, traffic, groups) -> dict:
     good, rewordings = (accepts & right).sum(1), sum(question.kind == "rewording" for question in traffic)
     right_at = {f"right_at_{p}": good[good >= p * accepts.sum(1)].max(initial=0) / rewordings for p in (0.95, 0.99)}
     return {"auroc": auroc(scores, right), **right_at}
-
-
-def milliseconds(work, items) -> float:
-    times = []
-    for item in items:
-        began = time.perf_counter()
-        work(item)
-        times.append(time.perf_counter() - began)
-    return 1000 * median(times)
 
 
 def main() -> None:

@@ -3,7 +3,7 @@
 from statistics import fmean, median
 
 import workload
-from common import parser, peak_gigabytes, report, share
+from common import milliseconds, parser, peak_gigabytes, report, share
 
 from memroute import Workspace
 from memroute.experiments.evaluation import score
@@ -66,6 +66,11 @@ def main() -> None:
     )
     measure("default", ws, traffic)
     measure("--route retrieval", ws, traffic, "retrieval")
+    sure = [q.text for q in reworded[:120] if ws.ask(q.text).route == "parametric"]
+    ws.memory("ana").observe("I live in Porto, I have two cats, and I am allergic to peanuts.")
+    times = {user: milliseconds(lambda text, user=user: ws.ask(text, user=user), sure) for user in (None, "ana")}
+    report("a parametric answer", without_user_ms=times[None], with_user_ms=times["ana"])
+    ws.memory("ana").erase()
     plain = Workspace(ws.path, settings={"gate": {"kind": "threshold"}})
     decided = plain._router.decide([question.text for question in traffic], "auto")
     direct = [(q, a) for q, a in zip(traffic, decided, strict=True) if getattr(a, "route", None) == "parametric"]

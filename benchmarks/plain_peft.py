@@ -44,12 +44,12 @@ def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--facts", type=int, default=800)
     arguments.add_argument(
-        "--give-up", type=float, default=5, help="stop the plain loop at this multiple of learn's time"
+        "--give-up", type=float, default=4.5, help="stop the plain loop at this multiple of learn's time"
     )
     arguments = arguments.parse_args()
     rows, settings = workload.build(arguments.data).facts[: arguments.facts], Settings()
     base = Models(settings.models, no_progress).base
-    update = Workspace(arguments.keep / "timed").learn(rows)
+    update = Workspace(arguments.keep / "mixed").learn(rows)
     goal = update.held / len(rows)
     report("learn", seconds=update.seconds, recall=goal, peak_gigabytes=peak_gigabytes())
 

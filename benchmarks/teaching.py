@@ -2,12 +2,11 @@
 
 import random
 import shutil
-import time
 from statistics import median
 
 import torch
 import workload
-from common import parser, report, share
+from common import milliseconds, parser, report, share
 from mixed import prepared, recall
 
 from memroute import Workspace
@@ -22,25 +21,23 @@ LONG_ANSWER = " ".join(["Bring the receipt and the original box to any shop."] *
 
 def forward_pass_ms(ws: Workspace, fast: bool) -> float:
     """One pass over a prompt and its answer: by the plain model, or by this package's faster variant."""
-    base, times = ws._knowledge.models.base, []
+    base = ws._knowledge.models.base
     tokens = torch.tensor([base.prompt_tokens(["Which family does Bolotridon belong to?"])[0] + [1] * 4])
-    for _ in range(20):
-        began = time.perf_counter()
-        with torch.inference_mode():
-            (base.fast if fast else base.model)(tokens, use_cache=False, logits_to_keep=5)
-        times.append(time.perf_counter() - began)
-    return 1000 * median(times)
+    with torch.inference_mode():
+        return milliseconds(
+            lambda _: (base.fast if fast else base.model)(tokens, use_cache=False, logits_to_keep=5), range(20)
+        )
 
 
 def timed(ws: Workspace, title: str, lessons: list[tuple[str, str]]) -> list:
     updates = [ws.teach(question, answer) for question, answer in lessons]
-    milliseconds = 1000 * median(update.seconds for update in updates[1:])
+    typical = 1000 * median(update.seconds for update in updates[1:])
     report(
         title,
         calls=len(updates),
-        median_ms=milliseconds,
-        plain_passes=milliseconds / forward_pass_ms(ws, fast=False),
-        fast_passes=milliseconds / forward_pass_ms(ws, fast=True),
+        median_ms=typical,
+        plain_passes=typical / forward_pass_ms(ws, fast=False),
+        fast_passes=typical / forward_pass_ms(ws, fast=True),
         accepted=share(update.in_weights for update in updates),
         refused=sum(update.refused for update in updates),
     )

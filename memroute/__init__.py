@@ -8,13 +8,14 @@ from memroute.errors import InputError, MemrouteError, ModelError, StoreError
 
 if TYPE_CHECKING:
     from memroute.inputs import TableOptions
-    from memroute.records import Answer, Fact, Source, Update
+    from memroute.records import Answer, Fact, Memory, Source, Update
     from memroute.workspace import Workspace
 
 __all__ = [
     "Answer",
     "Fact",
     "InputError",
+    "Memory",
     "MemrouteError",
     "ModelError",
     "Source",
@@ -32,8 +33,8 @@ for _name, _value in {
     "MLFLOW_MODEL_CATALOG_URI": "",
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
     # oneDNN keeps a compiled kernel for each matrix shape that it meets: a gigabyte, over a training job.
-    "LRU_CACHE_CAPACITY": "64",
-    "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "256",
+    "LRU_CACHE_CAPACITY": "128",
+    "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "512",
 }.items():
     os.environ.setdefault(_name, _value)
 

@@ -131,6 +131,8 @@ class Knowledge:
                 replace_vectors(
                     connection, chunks.c.vector, passages, partial(embedder.passages, progress=self.progress)
                 )
+                remembered = {row.number: (row.text,) for row in connection.execute(sa.select(schema.memories))}
+                replace_vectors(connection, schema.memories.c.vector, remembered, questions)
                 set_head(connection, embedder=embedder.fingerprint, revision=read_head(connection).revision + 1)
         self._embedded = True
 

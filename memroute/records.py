@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 Vectors = NDArray[np.float32]
 Route = Literal["parametric", "retrieval", "abstain"]
+MemoryKind = Literal["preference", "fact", "episode", "instruction", "file"]
 Action = Literal["added", "changed", "removed", "unchanged"]
 
 Progress = Callable[[str, int, int], None]
@@ -127,11 +128,39 @@ class Source:
 
 
 @dataclass(frozen=True)
+class Memory:
+    """`at` is when it was said. A `pinned` memory does not decay."""
+
+    id: str
+    text: str
+    kind: MemoryKind
+    at: datetime
+    metadata: dict[str, Any]
+    score: float
+    importance: float
+    pinned: bool
+    expires: datetime | None
+    superseded_by: str | None
+
+
+@dataclass(frozen=True)
+class Recalled:
+    """What one user's memory has for a question. `sure` are the memories that set the very attribute asked for."""
+
+    memories: tuple[Source, ...] = ()
+    sure: tuple[Source, ...] = ()
+    instructions: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Explanation:
+    """`budget` has the reader's tokens by what they were spent on."""
+
     reason: str
     draft: str | None = None
     nearest_fact: str | None = None
     signals: dict[str, float] = field(default_factory=dict)
+    budget: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -143,6 +172,7 @@ class Answer:
     sources: list[Source]
     explanation: Explanation
     used_reader: bool = False
+    remembered: tuple[str, ...] = ()
     seconds: float = 0.0
 
 

@@ -35,6 +35,8 @@ class ModelSettings(_Table):
     """Any sentence-transformers model. After a change, everything is embedded again."""
     reader: Name = "google/flan-t5-base"
     """The model that answers from passages, encoder-decoder or causal."""
+    inference: Name = "cross-encoder/nli-deberta-v3-xsmall"
+    """An NLI model. It is asked whether a user's new statement contradicts an old one."""
     device: Annotated[str, Field(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")] = "auto"
     """auto, cpu, cuda, cuda:N or mps."""
     dtype: Literal["auto", "float32", "bfloat16"] = "auto"
@@ -103,6 +105,19 @@ class RetrievalSettings(_Table):
     """The most tokens in the reader's prompt."""
 
 
+class MemorySettings(_Table):
+    half_life_days: Annotated[float, Field(gt=0)] = 90
+    """A memory's importance halves over this long without use."""
+    expire_days: Annotated[int, Field(ge=0)] = 0
+    """New memories are forgotten this long after they were said. 0 is never."""
+    max_per_user: Count = 200_000
+    """Past this, a user's least important memories are deleted."""
+    max_files: Count = 1000
+    """The most files and folders in a user's tree, for the memory tool."""
+    budget_share: Share = 0.3
+    """Memory's quota of the reader's token budget. What memory or library leaves goes to the other."""
+
+
 class AnswerSettings(_Table):
     unknown: Name = "I don't know."
     """The reply when nothing supports an answer."""
@@ -132,6 +147,7 @@ class Settings(BaseSettings):
     guard: GuardSettings = GuardSettings()
     updates: UpdateSettings = UpdateSettings()
     retrieval: RetrievalSettings = RetrievalSettings()
+    memory: MemorySettings = MemorySettings()
     answers: AnswerSettings = AnswerSettings()
     tracking: TrackingSettings = TrackingSettings()
 

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Self
 
+from memroute.conversation.turns import Chat, Turns
+from memroute.conversation.user_memory import UserMemory
 from memroute.errors import InputError, StoreError
 from memroute.experiments.capacity import Capacity, capacity
 from memroute.experiments.comparing import Sweep
@@ -15,6 +17,7 @@ from memroute.experiments.sweeping import sweep
 from memroute.inputs import TableOptions
 from memroute.knowledge import Knowledge
 from memroute.ledger.grouping import OnConflict
+from memroute.memory.bank import Bank
 from memroute.probing.reporting import ProbeReport
 from memroute.probing.running import probe_ledger, probe_suite
 from memroute.records import Answer, Fact, FactChange, IndexReport, Progress, Route, Source, Update, no_progress
@@ -65,6 +68,10 @@ class Workspace:
         self._log = QuestionLog(database, self.settings.answers.log_days)
         self._router = Router(self._knowledge)
         self._tracker = Tracker(self.path / "mlflow", self.settings.tracking.experiment)
+        self._turns, knowledge = Turns(self._router, self._log), self._knowledge
+        self._bank = Bank(
+            database, knowledge.models, self.settings.memory, knowledge.adopt_embedder, knowledge.checked_head
+        )
         self._teacher = Teacher(self._knowledge, self._tracker)
 
     @staticmethod
@@ -165,16 +172,26 @@ class Workspace:
     def search(self, query: str, k: int = 5) -> list[Source]:
         return self._router.search(query, k)
 
-    def ask(self, question: str, *, route: RouteChoice = "auto") -> Answer:
-        """`route="retrieval"` skips the weights. `"parametric"` gives their raw draft, for diagnosis."""
-        return self.ask_many([question], route=route)[0]
+    def ask(self, question: str, *, user: str | None = None, route: RouteChoice = "auto") -> Answer:
+        """With a `user`, their memory is read, and afterwards offered the question.
 
-    def ask_many(self, questions: Iterable[str], *, route: RouteChoice = "auto") -> list[Answer]:
+        `route="retrieval"` skips the weights. `"parametric"` gives their raw draft, for diagnosis.
+        """
+        return self.ask_many([question], user=user, route=route)[0]
+
+    def ask_many(
+        self, questions: Iterable[str], *, user: str | None = None, route: RouteChoice = "auto"
+    ) -> list[Answer]:
         if isinstance(questions, str):
             raise InputError("ask_many takes a list of questions. Use ask for one.")
-        answers = self._router.answer(list(questions), route)
-        self._log.record(answers, None)
-        return answers
+        return self._turns.take(list(questions), route, None if user is None else self.memory(user))
+
+    def chat(self, user: str | None = None) -> Chat:
+        return Chat(self._turns, None if user is None else self.memory(user))
+
+    def memory(self, user: str) -> UserMemory:
+        """Every call on it is scoped to this user, calls by id too."""
+        return UserMemory(user, self._bank, self._log)
 
     def questions(self, route: Route | None = None) -> list[Asked]:
         """The logged questions, most asked first."""

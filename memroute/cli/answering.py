@@ -23,7 +23,8 @@ def ask(
     file: Annotated[Path | None, typer.Option(help="A table of questions, or a .txt file with one a line.")] = None,
     route: o.RouteOption = "auto",
     gate: o.Gate = None,
-    explain: Annotated[bool, typer.Option("--explain", help="Show the signals, and why this route won.")] = False,
+    user: o.AskingUser = None,
+    explain: o.Explain = False,
     question_column: o.QuestionColumn = None,
     sheet: o.Sheet = None,
     encoding: o.Encoding = o.UTF8,
@@ -40,7 +41,7 @@ def ask(
         options = TableOptions(question_column, encoding=encoding, sheet=sheet)
         questions = [row.question for row in load_questions(file, options, labelled=False)]
     with o.opened(folder, settings=o.gate_setting(gate)) as workspace:
-        answers = workspace.ask_many(questions, route=route)
+        answers = workspace.ask_many(questions, user=user, route=route)
     for answer in answers:
         show(answer, as_json, lambda one: render_answer(one, with_question=bool(file), explain=explain))
 
@@ -82,9 +83,13 @@ def render_answer(answer: "Answer", *, with_question: bool = False, explain: boo
     cited = ", ".join(map(_cited, answer.sources)) or "none"
     time = f"{answer.seconds * 1000:,.0f} ms"
     say(f"   route {answer.route} | confidence {answer.confidence:.2f} | source {cited} | {time}")
+    for text in answer.remembered:
+        say(f"   remembered: {text}")
     if explain:
         why = answer.explanation
         say(f"   why: {why.reason}\n   nearest fact: {why.nearest_fact or 'none'}\n   draft: {why.draft or 'none'}")
+        if why.budget:
+            say("   reader's tokens: " + ", ".join(f"{name} {tokens}" for name, tokens in why.budget.items()))
         for name, value in why.signals.items():
             say(f"   {name:<34}{value:.3f}")
     if with_question:

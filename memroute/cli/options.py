@@ -26,6 +26,8 @@ RouteOption = Annotated[
     Literal["auto", "retrieval", "parametric"],
     Option(help="retrieval skips the weights; parametric gives their raw draft, for diagnosis."),
 ]
+AskingUser = Annotated[str | None, Option("--user", help="Read and write this user's memory.")]
+Explain = Annotated[bool, Option("--explain", help="Show the signals, and why this route won.")]
 Gate = Annotated[Literal["xgboost", "threshold"] | None, Option(help="Use this gate, whatever gate.kind says.")]
 QuestionColumn = Annotated[str | None, Option(help="The column of questions.", rich_help_panel=_READING)]
 AnswerColumn = Annotated[str | None, Option(help="The column of answers.", rich_help_panel=_READING)]

@@ -65,7 +65,7 @@ def traces(knowledge: Knowledge, labels: Sequence[LabelledQuestion], groups: Seq
 
 
 def _trace(knowledge: Knowledge, label: LabelledQuestion, groups: Sequence[SignalGroup]) -> Trace:
-    models, readings = knowledge.models, Readings(knowledge.models.reader, knowledge.settings)
+    models, readings = knowledge.models, Readings(knowledge.models, knowledge.settings)
     with knowledge.snapshot() as snapshot:
         decider = Router(knowledge).decider(snapshot, calibrated=False)
         if snapshot.weights.held:

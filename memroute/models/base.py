@@ -16,13 +16,13 @@ from memroute.errors import ModelError
 from memroute.models.adapter import Adapter
 from memroute.models.hub import ModelFiles
 from memroute.models.prompt import prompt
-from memroute.models.runtime import batches, load_pretrained, padded
+from memroute.models.runtime import batches, load_pretrained, padded, rounded
 from memroute.models.surgery import FrozenLinear, frozen, linear_layers, matrix, rerouted, swapped
 from memroute.records import Progress, no_progress
 
 BATCH_TOKENS = 1024
 MAX_PROMPT_TOKENS = 256
-HEAD_ROWS = 16  # oneDNN compiles and keeps a kernel for each shape, so shapes are rounded up
+HEAD_ROWS = 16  # the head's rows are rounded up too
 Tokens = list[int]
 Positions = tuple[torch.Tensor, torch.Tensor]
 """The rows and columns of a padded batch at which logits are wanted."""
@@ -119,6 +119,7 @@ class Base:
         """A variant's logits for the examples' targets, from their cached activations on."""
         if batch[0].layer:
             hidden = pad_sequence([example.hidden for example in batch], batch_first=True)
+            hidden = nn.functional.pad(hidden, (0, 0, 0, rounded(hidden.shape[1]) - hidden.shape[1]))
             model = self.resumed(model, batch[0].layer, hidden.to(self.model.device))
         at = last_positions([len(e.inputs) for e in batch], [len(e.targets) for e in batch])
         logits: torch.Tensor = self.logits(model, padded([e.inputs for e in batch], self.model.device), at)[0].logits

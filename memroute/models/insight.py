@@ -10,7 +10,6 @@ import torch
 
 from memroute.errors import ModelError
 from memroute.models.base import last_positions
-from memroute.models.runtime import padded
 from memroute.models.skeleton import Skeleton
 from memroute.models.surgery import rerouted, swapped
 from memroute.records import Insight
@@ -51,7 +50,7 @@ def _look(skeleton: Skeleton, texts: Sequence[str]) -> list[tuple[torch.Tensor, 
         by_length[len(tokens)].append(n)
     for length, batch in by_length.items():  # with no padding, the last position needs no mask
         at = last_positions([length] * len(batch), [1] * len(batch))
-        _, states = base.logits(model, padded([prompts[n] for n in batch], base.model.device), at)
+        _, states = base.logits(model, torch.tensor([prompts[n] for n in batch], device=base.model.device), at)
         entropies = torch.special.entr(caught.pop()[1][:, :, -1].float()).sum(-1).mean(-1) / math.log(length)
         found |= {n: (state.float(), 1 - float(e)) for n, state, e in zip(batch, states, entropies, strict=True)}
     return [found[n] for n in range(len(texts))]

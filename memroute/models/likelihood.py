@@ -85,7 +85,12 @@ class Scorer:
             mask[[n for n, path in enumerate(tree.paths) for _ in path], [m for path in tree.paths for m in path]] = 0
             depths = torch.tensor([[len(path) - 1 for path in tree.paths]], device=device)
             at = torch.zeros(count, dtype=torch.long), torch.arange(count)
-            logits = self._logits([tree.tokens], at, attention_mask=mask[None, None].to(device), position_ids=depths)
+            logits = self._logits(
+                torch.tensor([tree.tokens], device=device),
+                at,
+                attention_mask=mask[None, None].to(device),
+                position_ids=depths,
+            )
             numbers, nodes, following = torch.tensor(tree.reads).T
             totals.index_add_(0, numbers, logits.log_softmax(-1)[nodes, following].double().cpu())
         return totals
@@ -112,10 +117,10 @@ class Scorer:
             chosen = [sequences[n] for n in batch]
             mask = padded([[1] * len(tokens) for tokens in chosen], self._model.device)
             at = torch.arange(len(batch)), torch.tensor([places[n] for n in batch])
-            yield batch, self._logits(chosen, at, attention_mask=mask)
+            yield batch, self._logits(padded(chosen, self._model.device), at, attention_mask=mask)
 
     @torch.no_grad()
-    def _logits(self, sequences: Sequence[Tokens], at: Positions, **options: Any) -> torch.Tensor:
-        output, _ = logits_at(self._model, self._head, padded(sequences, self._model.device), at, **options)
+    def _logits(self, tokens: torch.Tensor, at: Positions, **options: Any) -> torch.Tensor:
+        output, _ = logits_at(self._model, self._head, tokens, at, **options)
         logits: torch.Tensor = output.logits[0].float()
         return logits

@@ -8,7 +8,7 @@ import torch
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM
 
 from memroute.models.hub import ModelFiles
-from memroute.models.runtime import batches, load_pretrained, loading
+from memroute.models.runtime import batches, load_pretrained, loading, rounded
 from memroute.models.surgery import frozen
 from memroute.text.words import words
 
@@ -16,6 +16,8 @@ from memroute.text.words import words
 READ = '{passages}\nAnswer this question, if possible (if impossible, reply "unanswerable"): {question}'
 SAME = "{asked}\n{known}\nAre these two questions asking the same thing?\nOPTIONS:\n- no\n- yes"
 ANSWERS = 'Does "{known} {answer}" contain the correct answer to "{asked}"\nOPTIONS:\n- yes\n- no'
+STANDING = "The user has asked: {instructions}\n\n"
+RESTYLE = "Question: {question}\nAnswer: {answer}\n\nRewrite the answer as the user has asked. Add no facts."
 # A logistic regression over the two prompts' log-odds, fitted on the dev halves of the mixed workload,
 # the COVID FAQ and the made-up FAQs.
 SAME_WEIGHT, ANSWERS_WEIGHT, BIAS = 0.32, 0.44, 0.57
@@ -43,33 +45,45 @@ class Reader:
     def count(self, text: str) -> int:
         return len(self._encode(text))
 
-    def room(self, question: str, budget: int) -> int:
-        """The tokens that are left for passages."""
-        return budget - len(self._prompt(READ.format(passages="", question=question)))
+    def room(self, question: str, instructions: Sequence[str], budget: int) -> int:
+        """The tokens that are left for passages and memories."""
+        return budget - len(self._prompt(READ.format(passages="", question=_asked(question)), instructions))
 
     def can_spell(self, text: str) -> bool:
         """Whether the tokenizer keeps most of the text. flan-t5 keeps no Chinese."""
         kept = self._tokenizer.decode(self._encode(text), skip_special_tokens=True)
         return 4 * len(words(kept)) >= 3 * len(words(text))
 
-    def read(self, questions: Sequence[str], passages: Sequence[Sequence[str]]) -> list[Reading]:
+    def read(
+        self, questions: Sequence[str], passages: Sequence[Sequence[str]], instructions: Sequence[Sequence[str]]
+    ) -> list[Reading]:
         prompts = [
-            READ.format(passages="\n\n".join(texts), question=_asked(question))
-            for question, texts in zip(questions, passages, strict=True)
+            self._prompt(READ.format(passages="\n\n".join(texts), question=_asked(question)), standing)
+            for question, texts, standing in zip(questions, passages, instructions, strict=True)
         ]
-        readings = []
-        for tokens, logits in self._generate(prompts, MAX_ANSWER_TOKENS):
-            ends = (tokens == self._tokenizer.eos_token_id).nonzero()
-            length = int(ends[0]) + 1 if len(ends) else len(tokens)
-            text = self._tokenizer.decode(tokens[:length], skip_special_tokens=True).strip()
-            probability = float(logits[:length].softmax(-1).amax(-1).min())
-            readings.append(Reading("" if "unanswerable" in text.lower() else text, probability))
-        return readings
+        readings = [self._reading(*output) for output in self._generate(prompts, MAX_ANSWER_TOKENS)]
+        return [Reading("", 0.0) if "unanswerable" in reading.text.lower() else reading for reading in readings]
+
+    def restyle(self, question: str, answer: str, instructions: Sequence[str]) -> str:
+        """The answer in the style that the user has asked for, or "" if it is too long to rewrite."""
+        limit = 2 * self.count(answer) + MAX_ANSWER_TOKENS
+        if limit > _BATCH_TOKENS:
+            return ""
+        ((tokens, logits),) = self._generate(
+            [self._prompt(RESTYLE.format(question=question, answer=answer), instructions)], limit
+        )
+        return self._reading(tokens, logits).text if len(tokens) < limit else ""
+
+    def _reading(self, tokens: torch.Tensor, logits: torch.Tensor) -> Reading:
+        ends = (tokens == self._tokenizer.eos_token_id).nonzero()
+        length = int(ends[0]) + 1 if len(ends) else len(tokens)
+        text = self._tokenizer.decode(tokens[:length], skip_special_tokens=True).strip()
+        return Reading(text, float(logits[:length].softmax(-1).amax(-1).min()))
 
     def check(self, triples: Sequence[tuple[str, str, str]]) -> list[float]:
         """For each question, fact's wording and fact's answer, the log-odds that the fact answers it."""
         prompts = [
-            template.format(asked=_asked(asked), known=_asked(known), answer=answer[:ANSWER_OPENING])
+            self._prompt(template.format(asked=_asked(asked), known=_asked(known), answer=answer[:ANSWER_OPENING]))
             for asked, known, answer in triples
             for template in (SAME, ANSWERS)
         ]
@@ -80,27 +94,28 @@ class Reader:
     def _encode(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text, add_special_tokens=False, split_special_tokens=True))
 
-    def _prompt(self, text: str) -> list[int]:
+    def _prompt(self, text: str, instructions: Sequence[str] = ()) -> list[int]:
         """The user's text is encoded apart from the template, so that it cannot spell a special token."""
+        standing = STANDING.format(instructions=" ".join(instructions)) if instructions else ""
         if not self._causal:
-            return [*self._encode(text), self._tokenizer.eos_token_id]
+            return [*self._encode(standing + text), self._tokenizer.eos_token_id]
         frame = "\0\nAnswer:"
         if self._tokenizer.chat_template:
             turn = [{"role": "user", "content": "\0"}]
             frame = self._tokenizer.apply_chat_template(turn, tokenize=False, add_generation_prompt=True)
         before, after = (self._tokenizer.encode(part, add_special_tokens=False) for part in frame.split("\0"))
-        return [*before, *self._encode(text), *after]
+        return [*before, *self._encode(standing + text), *after]
 
     @torch.inference_mode()
-    def _generate(self, prompts: Sequence[str], limit: int) -> list[tuple[torch.Tensor, torch.Tensor]]:
+    def _generate(self, encoded: Sequence[list[int]], limit: int) -> list[tuple[torch.Tensor, torch.Tensor]]:
         """Each prompt's greedy tokens, and their logits."""
-        encoded = [self._prompt(prompt) for prompt in prompts]
         pad = self._tokenizer.pad_token_id or 0
         found: dict[int, Any] = {}
         for batch in batches(list(map(len, encoded)), _BATCH_TOKENS):
-            side = "left" if self._causal else "right"
-            rows = [torch.tensor(encoded[i], device=self._model.device) for i in batch]
-            tokens = torch.nn.utils.rnn.pad_sequence(rows, True, -1, side)
+            width = rounded(max(len(encoded[i]) for i in batch))
+            gaps = [([-1] * (width - len(encoded[i])), encoded[i]) for i in batch]
+            rows = [gap + ids if self._causal else ids + gap for gap, ids in gaps]
+            tokens = torch.tensor(rows, device=self._model.device)
             output = self._model.generate(
                 tokens.where(tokens >= 0, pad),
                 attention_mask=(tokens >= 0).long(),
@@ -113,7 +128,7 @@ class Reader:
             )
             logits = torch.stack(output.logits, 1).float()
             found.update(zip(batch, zip(output.sequences[:, -logits.shape[1] :], logits, strict=True), strict=True))
-        return [found[i] for i in range(len(prompts))]
+        return [found[i] for i in range(len(encoded))]
 
 
 def _asked(question: str) -> str:

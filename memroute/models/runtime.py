@@ -66,7 +66,13 @@ def batches(lengths: Sequence[int], tokens: int) -> Iterator[list[int]]:
         yield batch
 
 
+def rounded(length: int) -> int:
+    """oneDNN compiles a kernel for each shape that it meets, so lengths are rounded up to a few."""
+    step = 2 if length <= 32 else 8 if length <= 128 else 32
+    return length + -length % step
+
+
 def padded(sequences: Sequence[Sequence[int]], device: torch.device) -> torch.Tensor:
     """Pad on the right, where a causal model needs no mask and no position changes."""
-    width = max(map(len, sequences))
+    width = rounded(max(map(len, sequences)))
     return torch.tensor([[*tokens, *[0] * (width - len(tokens))] for tokens in sequences], device=device)

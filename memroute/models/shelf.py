@@ -12,6 +12,7 @@ from memroute.settings import ModelSettings
 if TYPE_CHECKING:
     from memroute.models.base import Base
     from memroute.models.embedder import Embedder
+    from memroute.models.inference import Inference
     from memroute.models.reader import Reader
 
 _LOADING = threading.Lock()
@@ -40,6 +41,21 @@ class Models:
 
         return cast(Reader, self._get(Reader, self._settings.reader))
 
+    @cached_property
+    def inference(self) -> "Inference":
+        from memroute.models.inference import Inference
+
+        return cast(Inference, self._get(Inference, self._settings.inference))
+
+    @cached_property
+    def reader_follows_instructions(self) -> bool:
+        """Whether the reader is a chat model. Finding out does not load it."""
+        folder = locate(self._settings.reader).folder
+        settings = folder / "tokenizer_config.json"
+        return (folder / "chat_template.jinja").exists() or (
+            settings.exists() and b'"chat_template"' in settings.read_bytes()
+        )
+
     def _get(self, kind: Callable[[ModelFiles, str, str], Any], name: str) -> Any:
         self._progress(f"Loading {name}", 0, 1)
         with _LOADING:
@@ -49,6 +65,6 @@ class Models:
         return model
 
 
-@lru_cache(maxsize=6)
+@lru_cache(maxsize=8)
 def _load(kind: Callable[[ModelFiles, str, str], Any], files: ModelFiles, device: str, dtype: str) -> Any:
     return kind(files, device, dtype)

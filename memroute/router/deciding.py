@@ -5,16 +5,18 @@ from dataclasses import replace
 
 from memroute.knowledge import Snapshot
 from memroute.models.shelf import Models
-from memroute.records import Answer, Draft, Explanation, Insight, Query
+from memroute.records import Answer, Draft, Explanation, Insight, Query, Recalled
 from memroute.retrieval.library import Passage
 from memroute.router.calibration import Calibration
 from memroute.router.gate import LearnedGate, Verdict, gate_for
 from memroute.router.nearness import nearness
 from memroute.router.observing import NEAR, Case, is_candidate, observe
 from memroute.router.pending import Outdated, PendingRead
+from memroute.router.personal import from_memories
 from memroute.router.signals import Evidence, Signals, signals
 from memroute.settings import Settings
 from memroute.text.comparison import compare, names_absent
+from memroute.text.kinds import kind_of
 
 # Chosen on the dev halves of the mixed workload, the COVID FAQ and XQuAD.
 FACTS_CHECKED = 3
@@ -44,6 +46,31 @@ class Decider:
         rows = [signals(evidence, groups or ("nearness", "tokens", "agreement")) for evidence in judged]
         verdicts = zip(self._gate.judge(judged, rows), rows, strict=True)
         return [self._route(case, *next(verdicts)) if case.evidence else self._route(case, None, {}) for case in cases]
+
+    def with_memory(self, query: Query, decided: Answer | PendingRead, recalled: Recalled) -> Answer | PendingRead:
+        """A personal question goes to memory, however sure the gate is. Otherwise memory never overrides a fact."""
+        personal = bool(recalled.memories) and kind_of(query.text) == "personal"
+        settled = decided if isinstance(decided, Answer) and decided.route != "abstain" else None
+        pending = (
+            decided
+            if isinstance(decided, PendingRead)
+            else PendingRead(query.text, decided.explanation, settled=settled)
+        )
+        pending = replace(pending, recalled=recalled, personal=personal)
+        if personal and recalled.sure:
+            pending = replace(pending, explanation=replace(pending.explanation, reason=""))
+            return from_memories(
+                pending,
+                recalled.sure[:1],
+                max(recalled.sure[0].score, 0.5),
+                "the question is personal, and a memory sets what it asks for",
+                read=False,
+            )
+        if settled:
+            return (
+                pending if personal or (recalled.instructions and self._models.reader_follows_instructions) else decided
+            )
+        return pending if recalled.memories or isinstance(decided, PendingRead) else decided
 
     def gather(self, case: Case, explanation: Explanation) -> PendingRead:
         """The facts and passages that the reader may use."""

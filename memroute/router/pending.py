@@ -1,9 +1,9 @@
 """A question between the two stages, and the answers that it can become."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from memroute.ledger.versions import Version
-from memroute.records import Answer, Explanation, Route, Source
+from memroute.records import Answer, Explanation, Recalled, Route, Source
 from memroute.retrieval.library import Passage
 from memroute.router.nearness import Nearness
 
@@ -31,6 +31,9 @@ class PendingRead:
     outdated: tuple[Outdated, ...] = ()
     min_fact_confidence: float = 0.0
     min_passage_confidence: float = 0.0
+    recalled: Recalled = field(default_factory=Recalled)
+    personal: bool = False
+    settled: Answer | None = None  # a fact's answer, which stands unless memory has a personal one
 
     def answer(
         self,

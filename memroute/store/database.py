@@ -69,6 +69,13 @@ class Database:
         with self._transaction() as connection:
             return read_head(connection)
 
+    def scrub(self) -> None:
+        """Leave no trace of deleted rows: rewrite the file, and empty the write-ahead log."""
+        with self._transaction("VACUUM") as connection:
+            busy = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]
+        if busy:
+            raise StoreError(f"The rows are deleted, but an open reader keeps their bytes in {self.name}. Erase again.")
+
     def close(self) -> None:
         self._engine.dispose()
         self._hasty.dispose()

@@ -1,10 +1,10 @@
 """The log of asked questions. A user's questions are rows keyed to that user."""
 
-import contextlib
 import threading
 import time
 from collections import Counter, deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -14,7 +14,8 @@ import sqlalchemy as sa
 from memroute.errors import StoreError
 from memroute.records import Answer
 from memroute.store.database import Database
-from memroute.store.schema import asked
+from memroute.store.schema import asked, saved_questions
+from memroute.text.words import question_key
 
 _LAST_TRIES = 100  # of 10 ms each
 _MOST_WAITING = 10_000
@@ -46,7 +47,7 @@ class QuestionLog:
             | {"fact_id": next((source.id for source in a.sources if source.kind == "fact"), None)}
             for a in answers
         ]
-        with self._lock, contextlib.suppress(StoreError):
+        with self._lock, suppress(StoreError):
             self._waiting.extend(rows if self._seconds else ())
             if self._waiting or self._purge_is_due():
                 with self._database.jot() as connection:
@@ -66,18 +67,43 @@ class QuestionLog:
             if self._waiting:
                 self.record([], None)
 
-    def rows(self) -> Sequence[sa.Row[*tuple[Any, ...]]]:
-        """The questions that are still kept, oldest first."""
+    @contextmanager
+    def without(self, user: str, holding: Iterable[str] | None = None) -> Iterator[sa.Connection]:
+        """A transaction that deletes a user's questions, or those `holding` one of these texts.
+
+        Their copies among a sweep's saved questions go too.
+        """
+        self.flush()
+        texts = (
+            None if holding is None else [question_key(text).removeprefix("i ").removeprefix("我") for text in holding]
+        )
+        with self._database.write() as connection:
+            rows = connection.execute(sa.select(asked).where(asked.c.user == user)).all()
+            gone = [row for row in rows if texts is None or any(text in question_key(row.question) for text in texts)]
+            questions = {question_key(row.question) for row in gone}
+            copies = [
+                row for row in connection.execute(sa.select(saved_questions)) if question_key(row.question) in questions
+            ]
+            for table, doomed in ((asked, gone), (saved_questions, copies)):
+                if doomed:
+                    connection.execute(
+                        table.delete().where(table.c.id == sa.bindparam("row")), [{"row": r.id} for r in doomed]
+                    )
+            yield connection
+
+    def rows(self, user: str | None = None) -> Sequence[sa.Row[*tuple[Any, ...]]]:
+        """The questions that are still kept, everyone's or one user's, oldest first."""
         self.flush()
         with self._database.read() as connection:
             kept = sa.select(asked).where(asked.c.at >= time.time() - self._seconds)
+            kept = kept if user is None else kept.where(asked.c.user == user)
             return connection.execute(kept.order_by(asked.c.id)).all()
 
     def questions(self, route: str | None) -> list[Asked]:
         """Each question once, with its latest route. The most asked come first."""
         found: dict[str, Asked] = {}
         for row in self.rows():
-            key = " ".join(row.question.casefold().split())
+            key = question_key(row.question)
             times = found[key].times + 1 if key in found else 1
             found[key] = Asked(row.question, "", row.route, times, datetime.fromtimestamp(row.at, UTC))
         return sorted((one for one in found.values() if route in (None, one.route)), key=lambda one: -one.times)

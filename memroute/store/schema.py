@@ -128,3 +128,38 @@ asked = sa.Table(
     sa.Column("confidence", sa.Double, nullable=False),
     sa.Column("fact_id", sa.Text),
 )
+
+# `user` is a hash of the user's id, here and in `asked`.
+memory_users = sa.Table(
+    "memory_users",
+    metadata,
+    sa.Column("user", sa.Text, primary_key=True),
+    sa.Column("epoch", sa.Text, nullable=False),
+    sa.Column("revision", sa.Integer, nullable=False),
+)
+
+memories = sa.Table(
+    "memories",
+    metadata,
+    sa.Column("number", sa.Integer, primary_key=True),
+    sa.Column("user", sa.Text, nullable=False),
+    sa.Column("id", sa.Text, nullable=False),
+    sa.Column("revision", sa.Integer, nullable=False),
+    sa.Column("text", sa.Text, nullable=False),
+    sa.Column("kind", sa.Text, nullable=False),
+    sa.Column("said", sa.Double, nullable=False),
+    sa.Column("used", sa.Double, nullable=False),
+    sa.Column("expires", sa.Double),
+    sa.Column("strength", sa.Integer, nullable=False),  # how often it was said
+    sa.Column("pinned", sa.Boolean, nullable=False),
+    sa.Column("stated", sa.Boolean, nullable=False),  # drawn from a message, and so open to conflicts
+    sa.Column("metadata", sa.JSON, nullable=False),
+    sa.Column("superseded_by", sa.Text),
+    sa.Column("path", sa.Text),
+    sa.Column("vector", sa.LargeBinary, nullable=False),
+    sa.Index("ix_memories_id", "user", "id", unique=True),
+    sa.Index("ix_memories_revision", "user", "revision"),
+    sa.Index("ix_memories_expires", "user", "expires"),
+    sa.Index("ix_memories_superseded_by", "user", "superseded_by"),
+    sa.Index("ix_memories_path", "user", "path"),
+)

@@ -106,6 +106,38 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("origin", "fact_id", "revision"),
     )
     op.create_table(
+        "memories",
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("user", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("said", sa.Double(), nullable=False),
+        sa.Column("used", sa.Double(), nullable=False),
+        sa.Column("expires", sa.Double(), nullable=True),
+        sa.Column("strength", sa.Integer(), nullable=False),
+        sa.Column("pinned", sa.Boolean(), nullable=False),
+        sa.Column("stated", sa.Boolean(), nullable=False),
+        sa.Column("metadata", sa.JSON(), nullable=False),
+        sa.Column("superseded_by", sa.Text(), nullable=True),
+        sa.Column("path", sa.Text(), nullable=True),
+        sa.Column("vector", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("number"),
+    )
+    op.create_index("ix_memories_expires", "memories", ["user", "expires"])
+    op.create_index("ix_memories_id", "memories", ["user", "id"], unique=True)
+    op.create_index("ix_memories_path", "memories", ["user", "path"])
+    op.create_index("ix_memories_revision", "memories", ["user", "revision"])
+    op.create_index("ix_memories_superseded_by", "memories", ["user", "superseded_by"])
+    op.create_table(
+        "memory_users",
+        sa.Column("user", sa.Text(), nullable=False),
+        sa.Column("epoch", sa.Text(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("user"),
+    )
+    op.create_table(
         "removed_chunks",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("revision", sa.Integer(), nullable=False),

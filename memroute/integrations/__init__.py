@@ -1,0 +1,1 @@
+"""Plugging memroute into other systems."""

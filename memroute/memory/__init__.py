@@ -1,0 +1,1 @@
+"""User memory: what one user said and prefers. Every call here is scoped to one user."""

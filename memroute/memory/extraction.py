@@ -1,0 +1,178 @@
+"""Picking out of a user's message what is worth keeping, clause by clause and in the user's own words."""
+
+import re
+from dataclasses import dataclass
+
+from memroute.records import MemoryKind
+from memroute.text.secrets import has_secret
+from memroute.text.words import CJK, FUNCTION_WORDS, sentences, words
+
+
+def _pattern(text: str) -> re.Pattern[str]:
+    return re.compile(text, re.IGNORECASE | re.VERBOSE)
+
+
+_VERBS = """am have work live teach like love hate play own drive study speak use run prefer enjoy take go eat drink
+    collect keep volunteer coach ride rent commute write moved started switched became bought got gave quit sold
+    joined left stopped don't never no\\ longer"""
+_VERB = "|".join(re.split(r"(?<!\\)\s+", _VERBS))
+_CLAUSE_BREAK = _pattern(
+    r"""\s*;\s*|\s+[-–—]\s+|[，；](?!\d)
+    |,?\s+(?:and|but|so|though|although|while|plus)\s+(?=(?:now\s|also\s)?(?:i|my|we|our|please|how|what|can)\b)
+    |,\s+(?=(?:i|my|we|our|please|how|what|where|when|which|who|why|can|could|do|does|is|are|should|would)\b)
+    |(?=而且我|并且我|但是?我)"""
+)
+_SHARED_SUBJECT = _pattern(rf",?\s+(?:and|but)\s+(?=(?:now\s|also\s)?(?:{_VERB})\b)")
+_LISTED = _pattern(
+    r"""(.*\b(?:allergic\ to|speak))\s+([\w -]+(?:,[\w -]+)*,?\s+and\s+[\w-]+(?:\ [\w-]+)?)\.?
+    |(.*\b(?:have|own|got))\s+((?:an?|one|two|three|four|\d+)\ [\w -]+?\s+and\s+(?:an?|one|two|three|four|\d+)\ [\w -]+)\.?"""
+)
+_FILLER = _pattern(
+    r"""^(?:(?:hi|hey|hello|oh|ok|okay|well|so|yes|yeah|yep|nope|thanks|btw|fyi|by\ the\ way|like\ i\ said
+    |as\ i\ (?:said|mentioned)|just\ so\ you\ know|for\ the\ record|anyway|and|but)\b[\s,:!]*|对了|另外|而且|并且|但是?|顺便说一下)+"""
+)
+_REMEMBER = _pattern(
+    r"""^(?:(?:can|could|will|would)\ you\ )?(?:please,?\ )?(?:remember|don['’]?t\ forget|do\ not\ forget|never\ forget
+    |keep\ in\ mind|bear\ in\ mind|note\ that|make\ a\ note)\b(?!\s+(?:when|what|where|who|how|if)\b)(?:\ that|\ this|\ to)?[\s,:]*
+    |^(?:请|麻烦)?你?(?:帮我)?(?:记住|记一下|记下|别忘了|不要忘了)[，,：:\s]*"""
+)
+_FORGET = _pattern(
+    r"""^(?:(?:can|could|will|would)\ you\ |i(?:\ want|['’]d\ like|\ need)\ you\ to\ )?(?:(?:please|just|actually|now),?\ )*
+    (?:(?:forget|(?:don['’]?t|do\ not)\ (?:remember|store|save|keep\ a\ record\ of)|stop\ remembering)\b(?!\s*(?:about\ )?it\W*$)
+    |(?:delete|erase|remove|wipe|clear|scrub|drop)\b(?=\s+(?:everything|anything|what|where|who|the\ (?:fact|bit|part|memory|note))\b
+      |.*\b(?:memory|memories|i\ (?:said|told|mentioned|gave)|your\ records)\b))
+    |^(?:请|麻烦)?你?(?:帮我)?(?:忘掉|忘记|忘了|别记住?|不要记住?|删掉关于|删除关于)|^(?:请|麻烦)?你?把(?=.*(?:忘掉|忘了|忘记))"""
+)
+_QUESTION = _pattern(
+    r"""[?？]\W*$|^(?:what|which|who|whose|where|why|how|when(?!\s+(?:you|i|we)\b))\b
+    |^(?:is|are|am|do|does|did|can|could|would|should|will|have|has)\s+(?:i|you|we|it|there|my|the|this|that|they)\b
+    |(?:吗|呢|什么|怎么|怎样|哪[里儿个些]?|多少|是谁|是不是|能不能|有没有)(?![都也])"""
+)
+_SUPPOSED = _pattern(
+    r"^(?:what\ if|if|suppose|supposing|imagine|pretend|assume|assuming|say|let['’]?s|hypothetically)\b|如果|要是|假如|假设|万一"
+)
+_UNREAL = _pattern(
+    r"""\b(?:wish|hope|hoping|might|maybe|perhaps|would(?!\ (?:prefer|rather))|could|should|will|gonna|someday|one\ day|if
+    |thinking\ (?:about|of)|considering|plan(?:ning)?\ (?:to|on)|going\ to\ (?!the|a\b|bed|school|work)|want\ to|wanted\ to|about\ to
+    |tempted|dream\w*|almost|nearly|may\ (?:be|have|move|get|go|switch|quit))\b|['’](?:ll|d(?!\ (?:prefer|rather)))\b
+    |\b(?:says?|said|thinks?|thinking|claims?|reckons?|suggests?|suggested|assumes?|believes?|insists?|wants\ (?:me|us))\b
+    |希望|打算|可能|也许|想要?[去搬换买辞学当]|考虑|计划|准备|觉得|以为|应该|建议|听说|[妈爸他她们友]说"""
+)
+_INSTRUCTION = _pattern(
+    r"""^(?:please\ )?(?:always|never(?!\ mind)|call\ me|address\ me|refer\ to\ me)\b
+    |\b(?:from\ now\ on|going\ forward|in\ (?:the\ )?future|from\ here\ on|every\ time|whenever\ (?:you|i\ ask)|when\ you)\b
+    |^(?:please\ )?(?:answer|reply|respond|speak|talk)\ (?:to\ me\ |me\ )?(?:only\ )?(?:in|with|using|more|like|\w+ly)\b
+    |^(?:please\ )?(?:stop|quit)\ \w+ing\b|^(?:please\ )?(?:don['’]?t|do\ not)\ (?:use|ever|call|give|include|add|send|mention)\b
+    |^(?:please\ )?(?:keep|make|give|use|format|be|no|i\ (?:prefer|like|want|need)|i['’]d\ (?:prefer|rather))\b.*
+      \b(?:answers|replies|responses|explanations|units|measurements|emojis?|bullet\ points|concise|brief|tone)\b
+    |以后|今后|从现在[开起]|请?叫我|^请?(?:总是|始终|每次|一律)|^请?(?:不要|别)再|(?:回答|回复).{0,4}(?:简短|简洁|详细)|用.{1,4}(?:回答|回复)"""
+)
+_FIRST_PERSON = _pattern(r"\b(?:i|my|we|our|mine|im|ive)\b|\b(?:for|reach|email|text)\ me\b|我")
+_DROPPED_SUBJECT = _pattern(
+    r"^(?:just\ |finally\ |recently\ )?(?:got|gave|sold|quit|took|went|bought|left|new|[a-z]{3,}[^e]ed)\b"
+)
+_ADDRESSED = _pattern(r"\b(?:your?|yours|yourself)\b|你|您")
+_REQUEST = _pattern(
+    r"""^(?:please\ )?(?:tell|show|give|help|write|translate|explain|make|find|list|send|let|summari[sz]e|draft|check|fix|remind
+    |look|create|book|cancel|reset|delete|change|update|add|set|recommend|suggest|describe|rewrite|convert|calculate)\b
+    |^i\ (?:need|want|forgot|lost\ my|wonder|can['’]?t\ (?:find|log|get|see|open|wait))\b|帮我|给我|告诉我|^请|我想|我忘"""
+)
+_CHATTER = _pattern(
+    r"""^i(?:['’]?m|\ am|\ was)\ (?:\w+\ )?(?:glad|sure|sorry|happy|excited|curious|afraid\ (?:i|that)|looking|wondering|trying|doing
+      |feeling|fine|good|great|ok|okay|well|back|here|done|ready|tired|bored|hungry|busy|confused|lost|kidding|joking|asking|off)\b
+    |^i\ (?:\w+\ )?(?:think|guess|mean|see|know|agree|understand|appreciate|bet|suppose|believe|feel|imagine|get\ it|heard)\b
+    |^i(?:['’]ve|\ have)\ (?:never\ )?heard\b|^(?:it|that|this|they|those|there|he|she)\b(?!.*\bmy\b)|\b(?:it|that|them|this|those|one|there)(?:\ too|\ a\ lot|\ yet)?\W*$
+    |^我(?:知道|明白|懂|同意|很好|先|回来|在$|没事)"""
+)
+_EMPTY_WORDS = frozenset(
+    """like love really very too much lot well good great fine nice not no don didn never ever always go going gone one
+    question problem idea time thing things pleasure bad mistake god goodness thanks now right wrong said here sec second
+    minute moment favorite favourite way same all yet again enjoy haven try 好 谢 对 不 没 错 打 说 就 也 很 还""".split()  # noqa: SIM905
+)
+_PREFERENCE = _pattern(
+    r"\b(?:like|love|hate|enjoy|prefer|dislike|adore|favou?rite|fan\ of|into|can['’]?t\ stand)\b|喜欢|爱|讨厌"
+)
+_EPISODE = _pattern(
+    r"\b(?:yesterday|today|tonight|ago|visited|went\ to|(?:last|this)\ (?:week(?:end)?|month|year|night|morning))\b|昨天|今天|上周|这周|去年"
+)
+_SAFETY = _pattern(
+    r"""allerg|anaphyla|intoleran|epipen|diabet|epilep|asthma|co?eliac|pregnan|pacemaker|blood\ (?:type|thinner)|medicat|insulin
+    |\d\s?mg\b|seizure|heart\ condition|wheelchair|emergency\ contact|过敏|糖尿病|癫痫|哮喘|怀孕|血型|心脏病|服药|吃药"""
+)
+_CHINESE = re.compile(f"[{CJK}]")
+MAX_CLAUSE_CHARACTERS = 500
+
+
+@dataclass(frozen=True)
+class Statement:
+    """One that does not `stand` by itself, such as "Pip has died", is kept only if it changes a memory."""
+
+    text: str
+    kind: MemoryKind
+    pinned: bool = False
+    stands: bool = True
+    context: str = ""  # the whole message, which may say that something has changed
+
+
+@dataclass(frozen=True)
+class Forget:
+    about: str
+
+
+def extract(message: str) -> list[Statement | Forget]:
+    found: list[Statement | Forget] = []
+    for sentence in sentences(message):
+        sentence = _FILLER.sub("", sentence)
+        asked = _REMEMBER.match(sentence)
+        if not asked and (forget := _FORGET.match(sentence)):
+            found.append(Forget(sentence[forget.end() :]))
+            continue
+        sentence = sentence[asked.end() :].rstrip("?？") if asked else sentence
+        if not asked and _SUPPOSED.search(sentence):
+            continue
+        after_secret = False
+        for clause in _clauses(sentence):
+            # A secret may hold a comma, so what follows one must be a statement in its own right.
+            if has_secret(clause) or (after_secret and not re.match(r"(?i)(?:i|my|we|our)\b", clause)):
+                after_secret = True
+            elif len(clause) <= MAX_CLAUSE_CHARACTERS and (statement := _statement(clause, message, asked=bool(asked))):
+                found.append(statement)
+    return found
+
+
+def is_safety_fact(text: str) -> bool:
+    return bool(_SAFETY.search(text))
+
+
+def _clauses(sentence: str) -> list[str]:
+    clauses: list[str] = []
+    for part in filter(None, (_FILLER.sub("", part.strip()) for part in _CLAUSE_BREAK.split(sentence))):
+        if clauses and _CHINESE.match(part) and "我" in clauses[0] and not re.search("我|^[他她它你请]", part):
+            part = f"我{part}"
+        subject = re.match(r"(?i)(?:i|we)\b", part)
+        first, *rest = _SHARED_SUBJECT.split(part) if subject else [part]
+        for clause in [first, *(f"{subject[0]} {text}" for text in rest if subject)]:
+            listed = _LISTED.fullmatch(clause)
+            opening, items = filter(None, listed.groups()) if listed else ("", "")
+            clauses += [f"{opening} {item}" for item in re.split(r",?\s+and\s+|,\s*", items)] if listed else [clause]
+    return clauses
+
+
+def _statement(clause: str, message: str, *, asked: bool) -> Statement | None:
+    if not any(word not in FUNCTION_WORDS and word not in _EMPTY_WORDS for word in words(clause)):
+        return None
+    if not asked and _QUESTION.search(clause):
+        return None
+    if _INSTRUCTION.search(clause) and not re.search(
+        r"(?i)\b(?:i|we)(?:['’]\w+|\ (?!prefer|like|want|need|ask))", clause.replace("I'd", "")
+    ):
+        return Statement(clause, "instruction", pinned=True, context=message)
+    kind: MemoryKind = "preference" if _PREFERENCE.search(clause) else "episode" if _EPISODE.search(clause) else "fact"
+    if asked:
+        return Statement(clause, kind, pinned=True, context=message)
+    if _UNREAL.search(clause) or _REQUEST.search(clause) or _CHATTER.search(clause):
+        return None
+    if _ADDRESSED.search(clause) and not re.search(r"(?i)\b(?:reach|email|call|text) me\b", clause):
+        return None
+    stands = bool(_FIRST_PERSON.search(clause) or (_DROPPED_SUBJECT.match(clause) and len(clause.split()) > 2))
+    return Statement(clause, kind, is_safety_fact(clause), stands, message)
