@@ -1,4 +1,4 @@
-"""What `observe` keeps and supersedes. The cases are model-written and model-labelled; only dev was tuned on."""
+"""What `observe` keeps and supersedes, on model-written and model-labelled cases."""
 
 import csv
 import json

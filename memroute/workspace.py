@@ -169,7 +169,9 @@ class Workspace:
         """Bring the library in line with files and folders, or add dicts with id, text and title."""
         return documents.index(self._knowledge, given, encoding, dry_run=dry_run, yes=yes)
 
-    def search(self, query: str, k: int = 5) -> list[Source]:
+    def search(self, query: str, k: int = 5, clues: bool = False) -> list[Source]:
+        if clues:
+            raise InputError("This version drafts no clues. Search with clues=False.")
         return self._router.search(query, k)
 
     def ask(self, question: str, *, user: str | None = None, route: RouteChoice = "auto") -> Answer:

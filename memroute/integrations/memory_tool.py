@@ -56,13 +56,12 @@ class MemoryTool(BetaAbstractMemoryTool):
         def edit(tree: Tree) -> str:
             text, old = _text(tree, path := _path(command.path)), _content(command.old_str)
             if (count := text.count(old)) != 1:
-                raise ToolError(
-                    f"No replacement was performed: old_str `{old}` stands {count} times in {path}, and not once."
-                )
+                raise ToolError(f"No replacement was performed: `{old}` stands {count} times in {path}, and not once.")
             tree[path] = _content(text.replace(old, _content(command.new_str)))
             line = text.count("\n", 0, text.index(old))
             snippet = _numbered(tree[path].split("\n"), max(line - 2, 0), line + 3)
-            return f"The memory file has been edited. Here is the snippet showing the change (with line numbers):\n{snippet}"
+            title = "The memory file has been edited. Here is the snippet showing the change (with line numbers):"
+            return f"{title}\n{snippet}"
 
         return self._memory.edit_files(edit)
 

@@ -17,10 +17,11 @@ from memroute.text.words import words
 
 # Chosen on the first two LoCoMo conversations.
 CANDIDATES = 60
-BEFORE, AFTER, TWO_BEFORE = 0.3, 0.2, 0.15  # what a stored turn gains from the turns around it
+BEFORE, AFTER, TWO_BEFORE = 0.4, 0.35, 0.3  # what a stored turn gains from the turns around it
 ANSWERING = 0.55  # instead of BEFORE, when the turn before asks a question
+BEST_MATCHES = 3
 SPEAKER = 0.15
-LENGTH = 0.05
+LENGTH = 0.1
 TURN_GAP_SECONDS = 3600
 # What a statement gains by setting the attribute that is asked for, and loses by being about someone else.
 ATTRIBUTE, OTHER_OWNER = 0.35, 0.15
@@ -85,11 +86,16 @@ class UserIndex:
         for number, score in own.items():
             for other, share in self._context(number):
                 scores[other] = scores.get(other, floor) + share * (score - floor)
+        # Texts with no speaker may be unrelated notes, so their neighbours never lift them past the best matches.
+        ceiling = min(sorted(own.values(), reverse=True)[:BEST_MATCHES], default=0.0) - 2 * IMPORTANCE
+        for number, score in scores.items():
+            if number in self.rows and not _SPEAKER.match(self.rows[number].text):
+                scores[number] = max(own.get(number, 0.0), min(score, ceiling))
         for setter in self.setting(asked_attributes(query.text), owner):
             scores[setter.number] = scores.get(setter.number, floor) + ATTRIBUTE
         ranked = []
         for number, score in scores.items():
-            if (row := self.rows.get(number)) and is_current(row, now):
+            if score > 0 and (row := self.rows.get(number)) and is_current(row, now):
                 score += IMPORTANCE * importance(row, now, half_life_days) + _prior(row, owner, asked)
                 ranked.append((row, score))
         ranked.sort(key=lambda pair: (-pair[1], -pair[0].said))

@@ -55,7 +55,8 @@ def insert(bank: Bank, rows: UserRows, new: Sequence[Mapping[str, Any]]) -> None
 
 def keep(bank: Bank, key: str, statement: Statement, said: float, siblings: Sequence[str]) -> str | None:
     """Store a statement, and return its memory's id. It never supersedes `siblings`, from the same message."""
-    if not statement.stands and not claim_of(statement.text, False, statement.context).signals_change:
+    claim = claim_of(statement.text, False, statement.context)
+    if not statement.stands and not claim.signals_change:
         return None
     (query,) = bank.models.embedder.queries([statement.text])
     while True:
@@ -64,7 +65,7 @@ def keep(bank: Bank, key: str, statement: Statement, said: float, siblings: Sequ
             same, older, newer = _compare(
                 bank, statement, query, said, [r for r in rivals if r.id not in siblings or _corrects(statement)]
             )
-            if not (statement.stands or older):
+            if not (statement.stands or older or claim.owner or (claim.now and claim.attributes)):
                 return None
             with bank.writing(key) as rows:
                 if rows.stamp() != index.stamp:

@@ -7,7 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import torch
+from safetensors import SafetensorError
 from safetensors.torch import load_file, save
+
+from memroute.errors import StoreError
 
 WEIGHTS_FILE = "adapter_model.safetensors"
 _PREFIX = "base_model.model."
@@ -69,7 +72,10 @@ class Adapter:
 
     @classmethod
     def load(cls, folder: Path) -> "Adapter":
-        return cls.from_peft(load_file(folder / WEIGHTS_FILE))
+        try:
+            return cls.from_peft(load_file(folder / WEIGHTS_FILE))
+        except (OSError, SafetensorError) as error:
+            raise StoreError(f"Cannot read the checkpoint in {folder}: {error}. Roll back to another.") from error
 
     @classmethod
     def from_peft(cls, tensors: Mapping[str, torch.Tensor]) -> "Adapter":

@@ -4,13 +4,16 @@ import json
 import os
 import secrets
 import shutil
-from collections.abc import Mapping
+import time
+from collections.abc import Container, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from memroute.errors import StoreError
 
+_STRAY_SECONDS = 3600
 MANIFEST_FILE = "memroute.json"
 ANCHORS_FILE = "anchors.safetensors"
 
@@ -54,6 +57,13 @@ class CheckpointFolder:
             self.delete(id)
             raise StoreError(f"Cannot write to {self._root}: {error.strerror}. The weights are unchanged.") from error
         return id
+
+    def delete_strays(self, kept: Container[str]) -> None:
+        """Delete what killed processes left behind. A young folder may be about to be published."""
+        for folder in self._root.iterdir():
+            with suppress(OSError):
+                if folder.name not in kept and time.time() - folder.stat().st_mtime > _STRAY_SECONDS:
+                    self.delete(folder.name)
 
     def delete(self, id: str) -> None:
         shutil.rmtree(self.path(id), ignore_errors=True)

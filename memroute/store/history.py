@@ -78,8 +78,8 @@ def made_since(connection: sa.Connection, kind: str, moment: float) -> int:
     return connection.execute(recent).scalar_one()
 
 
-def prune(connection: sa.Connection, keep: int) -> list[str]:
-    """Mark all but the newest checkpoints, and those whose anchors they use, as pruned. Returns their ids."""
+def prune(connection: sa.Connection, keep: int) -> tuple[set[str], list[str]]:
+    """Mark all but the newest checkpoints, and those whose anchors they use, as pruned. Returns both sets."""
     rows = connection.execute(sa.select(checkpoints).where(~checkpoints.c.pruned).order_by(-checkpoints.c.number)).all()
     needed = {id for row in rows[:keep] for id in (row.id, row.anchors)}
     gone = [row.id for row in rows if row.id not in needed]
@@ -87,4 +87,4 @@ def prune(connection: sa.Connection, keep: int) -> list[str]:
         connection.execute(checkpoints.update().where(checkpoints.c.id.in_(gone)).values(pruned=True))
         used = [row.calibration for row in rows if row.id in needed and row.calibration]
         connection.execute(calibrations.delete().where(calibrations.c.id.not_in(used)))
-    return gone
+    return needed, gone

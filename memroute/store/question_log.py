@@ -15,7 +15,7 @@ from memroute.errors import StoreError
 from memroute.records import Answer
 from memroute.store.database import Database
 from memroute.store.schema import asked, saved_questions
-from memroute.text.words import question_key
+from memroute.text.words import FUNCTION_WORDS, question_key, words
 
 _LAST_TRIES = 100  # of 10 ms each
 _MOST_WAITING = 10_000
@@ -69,17 +69,17 @@ class QuestionLog:
 
     @contextmanager
     def without(self, user: str, holding: Iterable[str] | None = None) -> Iterator[sa.Connection]:
-        """A transaction that deletes a user's questions, or those `holding` one of these texts.
+        """A transaction that deletes a user's questions, or those `holding` the words of one of these texts.
 
         Their copies among a sweep's saved questions go too.
         """
         self.flush()
-        texts = (
-            None if holding is None else [question_key(text).removeprefix("i ").removeprefix("我") for text in holding]
-        )
+        texts = None if holding is None else [set(words(text)) - FUNCTION_WORDS for text in holding]
         with self._database.write() as connection:
             rows = connection.execute(sa.select(asked).where(asked.c.user == user)).all()
-            gone = [row for row in rows if texts is None or any(text in question_key(row.question) for text in texts)]
+            gone = [
+                row for row in rows if texts is None or any(text and text <= set(words(row.question)) for text in texts)
+            ]
             questions = {question_key(row.question) for row in gone}
             copies = [
                 row for row in connection.execute(sa.select(saved_questions)) if question_key(row.question) in questions

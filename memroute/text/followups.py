@@ -5,8 +5,8 @@ import re
 from memroute.text.words import CJK, FUNCTION_WORDS
 
 _ELLIPSIS = re.compile(
-    r"(?:(?:and|ok(?:ay)?|so)\b,?\s*)?(?:what about|how about|and)\s+(?!(?:wh\w+|how|is|are|do|does|can)\b)"
-    r"(?P<link>(?:for|with|in|on|to|at)\s+)?(?:(?:the|an?)\s+)?(?P<new>[^?]{1,60}?)\s*\??",
+    r"(?:(?:and|ok(?:ay)?|so)\b,?\s*)?(?:what about|how about|and)\s+(?!(?:wh\w+|how|is|are|do|does|can|i|we)\b)"
+    r"(?P<link>(?:for|with|in|on|to|at)\s+)?(?:(?:the|an?)\s+)?(?P<new>[^\s?][^?]{0,60}?)\s*\??",
     re.IGNORECASE,
 )
 _CHINESE_ELLIPSIS = re.compile(r"那么?(?P<new>.{1,12}?)呢[？?]?|(?P<bare>.{1,8}?)呢[？?]?")
@@ -22,7 +22,7 @@ def standalone(question: str, previous: str | None) -> str:
     """`previous` is the question before, itself standing alone."""
     if previous is None:
         return question
-    if chinese := _CHINESE_ELLIPSIS.fullmatch(question.strip()):
+    if (chinese := _CHINESE_ELLIPSIS.fullmatch(question.strip())) and not re.search("怎么|什么|多少|哪|谁", question):
         return _CHINESE_SUBJECT.sub(lambda _: chinese["new"] or chinese["bare"], previous, count=1)
     span = _subject(previous)
     if ellipsis := _ELLIPSIS.fullmatch(question.strip()):

@@ -29,7 +29,7 @@ MIN_FACTS = 30  # with fewer, made-up questions say too little to train a classi
 # Nearly half of the made-up questions are near misses. On the dev halves of the mixed workload and the
 # made-up FAQs, they show over twice the error that the real questions do.
 HARDER = 1.6
-LOWEST_THRESHOLD = 0.75  # made-up questions are never trusted further than this
+LOWEST_THRESHOLD = 0.7  # made-up questions are never trusted further than this
 HELD_OUT_KINDS = ("held-out fact", "held-out wording")
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.08, 400
 # How many of each kind are made, whatever the ledger's size.

@@ -100,7 +100,7 @@ def publish(job: Job, parent: Head, candidate: Candidate, allowed: Callable[[], 
     id = knowledge.checkpoints.write(manifest, {**base.adapter_files(candidate.skeleton.adapter), **candidate.files})
     probe = candidate.report.metrics()
     report = {action: job.plan.count(action) for action in ("added", "changed", "removed")}
-    number, pruned = None, []
+    number = None
     with knowledge.database.write() as connection:
         details = {**report, "revision_before": job.revision, "probe": probe}
         if allowed() and (
@@ -108,11 +108,13 @@ def publish(job: Job, parent: Head, candidate: Candidate, allowed: Callable[[], 
         ):
             if candidate.calibration:
                 write_calibration(connection, replace(parent, checkpoint=id), asdict(candidate.calibration))
-            pruned = history.prune(connection, knowledge.settings.updates.keep_checkpoints)
-    for gone in pruned if number else [id]:
-        knowledge.checkpoints.delete(gone)
+            kept, pruned = history.prune(connection, knowledge.settings.updates.keep_checkpoints)
     if not number:
+        knowledge.checkpoints.delete(id)
         return None
+    for gone in pruned:
+        knowledge.checkpoints.delete(gone)
+    knowledge.checkpoints.delete_strays(kept)
     knowledge.serve(id, candidate.skeleton)
     job.tracker.extend(
         "retention", number, {name: probe[name] for name in ("retention", "validation", "held", "general_knowledge")}

@@ -1,3 +1,4 @@
+import io
 import json
 import subprocess
 import sys
@@ -89,3 +90,16 @@ def test_teach_history_rollback_and_a_refusals_status(run, quick, facts, tmp_pat
         True,
         True,
     )
+
+
+def test_chat_and_the_memory_commands(run, folder, monkeypatch):
+    monkeypatch.setenv("MEMROUTE_WORKSPACE", str(folder))
+    monkeypatch.setattr(sys, "stdin", io.StringIO("I live in Graz.\n\nI moved to Linz.\nWhere do I live?\n"))
+    assert 'You told me: "I moved to Linz."' in run("chat", "--user", "ana").out
+    note = run("memory", "add", "The van is green", "--user", "ana", "--json").json
+    (home,) = run("memory", "search", "where do I live", "-k", 1, "--user", "ana", "--json").json
+    assert "Graz" in run("memory", "history", home["id"], "--user", "ana").out
+    assert run("memory", "forget", note["id"], "--user", "bo").status == 2
+    assert len(run("memory", "export", "--user", "ana").json["questions"]) == 3
+    assert run("memory", "erase", "--user", "ana").status == 0
+    assert run("memory", "list", "--user", "ana", "--json").json == []
