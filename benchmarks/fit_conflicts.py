@@ -43,9 +43,7 @@ def main() -> None:
         for old in claims(case["say"][-2]):
             dropped = any(text.casefold() in old.text.casefold() for text in case["drop"])
             if (
-                not any(
-                    by_rule(new, old, cosine(new, old), contradiction, safety=is_safety_fact(old.text)) for new in news
-                )
+                not any(by_rule(new, old, contradiction, safety=is_safety_fact(old.text)) for new in news)
                 or not dropped
             ):
                 closest = sorted(news, key=lambda new: -len(new.topic & old.topic))
@@ -53,7 +51,7 @@ def main() -> None:
         pairs += [(new, old, False, False) for new in news for old in rng.sample(others, STRANGERS)]
     rows, labels, own = [], [], []
     for new, old, label, from_case in pairs:
-        undecided = by_rule(new, old, cosine(new, old), contradiction, safety=is_safety_fact(old.text)) is None
+        undecided = by_rule(new, old, contradiction, safety=is_safety_fact(old.text)) is None
         if undecided and not repeats(new, old) and (cosine(new, old) >= RELATED or new.topic & old.topic):
             rows.append(evidence(new, old, cosine(new, old), contradiction))
             labels.append(label)

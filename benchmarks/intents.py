@@ -52,7 +52,7 @@ def clinc(arguments) -> None:
     data = json.loads((arguments.data / "clinc150/data_full.json").read_text())
     ws = Workspace(arguments.keep / "clinc")
     ws.learn(taught_and_rest(data["train"], 20)[0], on_conflict="first")
-    validation = data["val"][:: 2 * arguments.every] + data["oos_val"] + data["oos_train"]
+    validation = data["val"][::4] + data["oos_val"] + data["oos_train"]
     labels = [{"question": text, "fact_id": "" if intent == "oos" else intent} for text, intent in validation]
     ws.sweep(labels, objective="accuracy", apply=True)
     split = "test" if arguments.half == "test" else "val"
@@ -69,7 +69,7 @@ def clinc(arguments) -> None:
 
 if __name__ == "__main__":
     options = parser(__doc__)
-    options.add_argument("--every", type=int, default=2, help="ask every Nth question")
+    options.add_argument("--every", type=int, default=3, help="ask every Nth question")
     options.add_argument("sets", nargs="*", default=["banking", "clinc"])
     given = options.parse_args()
     for name in given.sets:

@@ -78,7 +78,7 @@ def crowded(ours: Ours, texts: list[str], questions: list[str]) -> None:
     ours.fill("small", texts[:5])
     found, alone = ours.ws.memory("small").search(texts[2]), milliseconds(lambda q: ours.search("small", q), questions)
     with ours.ws._knowledge.database.write() as connection:
-        columns = "revision, text, kind, said, used, strength, pinned, stated, metadata, vector"
+        columns = "revision, text, kind, said, used, strength, pinned, stated, attributes, metadata, vector"
         connection.exec_driver_sql(
             "WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i < 149999) "
             f"INSERT INTO memories (user, id, {columns}) SELECT 'u' || min(i / 5, 10000), i, {columns} "

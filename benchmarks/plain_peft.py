@@ -44,7 +44,7 @@ def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--facts", type=int, default=800)
     arguments.add_argument(
-        "--give-up", type=float, default=4.5, help="stop the plain loop at this multiple of learn's time"
+        "--give-up", type=float, default=3.5, help="stop the plain loop at this multiple of learn's time"
     )
     arguments = arguments.parse_args()
     rows, settings = workload.build(arguments.data).facts[: arguments.facts], Settings()

@@ -55,6 +55,7 @@ _ASKING_WORDS = """live living based home city town country location address wor
     住 址 里 儿 城 市 地 上 班 工 作 公 司 职 业 做 叫 名 字 几 岁 多 大 年 龄 生 日 邮 箱 电 话 手 机 号 码
     资 收 入 时 区 套 餐 车 结 婚 单 身 记 得 知 道 家 少 今 候"""
 _ASKING = frozenset(word if is_cjk(word) else stem(word) for word in _ASKING_WORDS.split())
+_OTHERS = frozenset(map(stem, ("company", "city", "town", "family")))
 _EVENT = _pattern(r"\b(?:[a-z]{2,}[^e]ed|been|gone|got|gave|took|taken|put|went|became|bought)\b|了")
 _ENDED = _pattern(
     r"""\b(?:no\ longer|any\ ?more|quit|stop(?:ped)?|g[ai]ven?\ up|gave\ (?:\w+\ )*away|sold|cancell?ed|ditched
@@ -169,7 +170,7 @@ def claim_of(text: str, instruction: bool = False, context: str = "") -> Claim:
     opening = next(filter(None, found.groups())) if (found := _SUBJECT.search(text)) else ""
     subject = _topic(opening) | quantities.intersection(words(opening))
     # "Our company is based in Berlin" and "Tuesday works for me" say nothing of the user's home or job.
-    if not owner and (subject - _ASKING or re.search(r"\b(?:works|lives|drives)\b", text)):
+    if not owner and (subject - _ASKING or subject & _OTHERS or re.search(r"\b(?:works|lives|drives)\b", text)):
         attributes &= {"address", "email", "phone number", "name", "age", "plan", "manager", "relationship"}
     if named and "age" in attributes and not owner and "age" not in named["slot"]:
         attributes.remove("age")  # "My shoe size is 42"

@@ -16,7 +16,7 @@ from memroute.text.words import is_cjk, words
 # Chosen on the dev cases.
 CONTRADICTION = 0.9
 RELATED = 0.3  # cosine
-# A logistic regression, from benchmarks/fit_conflicts.py. The threshold is at a probability of about 0.72.
+# A logistic regression, from benchmarks/fit_conflicts.py. The threshold is at a probability of about 0.6.
 WEIGHTS = {
     "contradicts_both_ways": 0.05,
     "contradicts_one_way": 0.94,
@@ -33,7 +33,7 @@ WEIGHTS = {
     "many_valued": -0.68,
     "other_attribute": -1.89,
 }
-THRESHOLD = 6.3
+THRESHOLD = 5.8
 _MANY = re.compile(
     r"(?i)\b(?:have|own|got|like|love|enjoy|hate|speak|play|collect|learning|know|been|allergic|keep|read|watch)\b|喜欢|会|养|有|过敏"
 )
@@ -105,13 +105,13 @@ def repeats(new: Claim, old: Claim) -> bool:
 
 def supersedes(new: Claim, old: Claim, cosine: float, contradiction: Contradiction, *, safety: bool) -> bool:
     """A `safety` fact, such as an allergy, goes only when the user speaks of that very thing."""
-    verdict = by_rule(new, old, cosine, contradiction, safety=safety)
+    verdict = by_rule(new, old, contradiction, safety=safety)
     if verdict is not None or (cosine < RELATED and not new.topic & old.topic):
         return bool(verdict)
     return sum(WEIGHTS[name] * value for name, value in evidence(new, old, cosine, contradiction).items()) > THRESHOLD
 
 
-def by_rule(new: Claim, old: Claim, cosine: float, contradiction: Contradiction, *, safety: bool) -> bool | None:
+def by_rule(new: Claim, old: Claim, contradiction: Contradiction, *, safety: bool) -> bool | None:
     """None where no rule decides."""
     if not (new.current and old.current):
         return False
@@ -133,9 +133,7 @@ def by_rule(new: Claim, old: Claim, cosine: float, contradiction: Contradiction,
     if safety or (new.negative and not new.ended) or (old.negative and not old.attributes):
         return False
     if new.attributes & old.attributes:
-        # A "move" to Slack is no change of home.
-        elsewhere = new.attributes == {"home"} and " moved to " in new.text and cosine < RELATED
-        return not elsewhere and (new.has_value or new.negative) and _sets_attribute(new, old)
+        return (new.has_value or new.negative) and _sets_attribute(new, old)
     if new.slot and new.slot == old.slot and _fills_slot(new, old):
         return True
     if (

@@ -34,7 +34,8 @@ _LISTED = _pattern(
 )
 _FILLER = _pattern(
     r"""^(?:(?:hi|hey|hello|oh|ok|okay|well|so|yes|yeah|yep|nope|thanks|btw|fyi|by\ the\ way|like\ i\ said
-    |as\ i\ (?:said|mentioned)|just\ so\ you\ know|for\ the\ record|anyway|right(?=,)|(?:just\ a\ )?reminder|and|but)\b[\s,:!]*|对了|另外|而且|并且
+    |as\ i\ (?:said|mentioned)|just\ so\ you\ know|for\ the\ record|anyway|right(?=,)
+    |(?:just\ a\ )?reminder|and|but)\b[\s,:!]*|对了|另外|而且|并且
     |但是?|顺便说一下)+"""
 )
 _REMEMBER = _pattern(

@@ -4,11 +4,12 @@ import re
 import threading
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import numpy as np
 
-from memroute.memory.claims import asked_attributes, claim_of, owner_of
+from memroute.memory.claims import Claim, asked_attributes, claim_of, owner_of
 from memroute.memory.rows import Row, Stamp, UserRows, importance, is_current
 from memroute.records import Query, Vectors
 from memroute.search import HybridIndex
@@ -116,7 +117,7 @@ class UserIndex:
             self._instructions[row.number] = None
         if row.stated:
             self._stated[row.number] = None
-            claim = claim_of(row.text, row.kind == "instruction")
+            claim = stored_claim(row)
             for name in claim.attributes if claim.current else ():
                 self._by_attribute.setdefault((claim.owner, name), []).append(row.number)
         elif not row.path:
@@ -134,6 +135,11 @@ class UserIndex:
             yield earlier, AFTER
 
 
+def stored_claim(row: Row) -> Claim:
+    attributes = frozenset(filter(None, row.attributes.split(",")))
+    return replace(claim_of(row.text, row.kind == "instruction"), attributes=attributes)
+
+
 def vector_of(row: Row) -> Vectors:
     return np.frombuffer(row.vector, np.float32)
 
@@ -145,7 +151,7 @@ def _searched(row: Row) -> str:
 
 def _prior(row: Row, owner: str, asked: set[str]) -> float:
     if row.stated:
-        return -OTHER_OWNER * (claim_of(row.text, row.kind == "instruction").owner != owner)
+        return -OTHER_OWNER * (owner_of(row.text) != owner)
     speaker = _SPEAKER.match(row.text)
     return SPEAKER * (speaker[1].casefold() in asked) + LENGTH * min(len(row.text) / 200, 1) if speaker else 0.0
 

@@ -1,20 +1,25 @@
 """Writing memories: as they are, or drawn from a message with their conflicts resolved."""
 
+import re
 import secrets
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from memroute.memory.bank import Bank
-from memroute.memory.claims import claim_of
+from memroute.memory.claims import Claim, claim_of
 from memroute.memory.conflicts import repeats, supersedes
 from memroute.memory.extraction import Statement, is_safety_fact
-from memroute.memory.index import UserIndex, vector_of
+from memroute.memory.index import stored_claim, vector_of
 from memroute.memory.rows import Row, UserRows, importance
 from memroute.records import MemoryKind, Query, Vectors
 from memroute.store.schema import memories
 
 RIVALS = 12  # the nearest memories, which a statement is compared with beside those that share its attribute
+PRODUCT_LEAD = 0.09  # cosine; an unknown name is taken for a place
+_MOVED_TO = re.compile(r"\bmoved (?:\w+ ){0,2}?to (?:the )?([\w-]+(?: [A-Z][\w-]*)*)")
+_A_PLACE, _A_PRODUCT = "a city, town, region or country", "a software app, device, brand, service or subscription"
 _DAY = 24 * 3600
 _EVICTED_AT_ONCE = 0.01  # of the cap, since each eviction makes the user's index start again
 
@@ -32,6 +37,7 @@ def new_row(
         "strength": 1,
         "pinned": pinned,
         "stated": False,
+        "attributes": "",
         "expires": said + days * _DAY if days and not pinned else None,
         "metadata": {},
         "superseded_by": None,
@@ -53,76 +59,88 @@ def insert(bank: Bank, rows: UserRows, new: Sequence[Mapping[str, Any]]) -> None
     rows.insert(new)
 
 
-def keep(bank: Bank, key: str, statement: Statement, said: float, siblings: Sequence[str]) -> str | None:
-    """Store a statement, and return its memory's id. It never supersedes `siblings`, from the same message."""
-    claim = claim_of(statement.text, False, statement.context)
+def keep(bank: Bank, key: str, statement: Statement, said: float, siblings: Collection[str]) -> str | None:
+    """Store a statement, and return its memory's id. `siblings` are the memories from the same message."""
+    claim = claim_of(statement.text, statement.kind == "instruction", statement.context)
     if not statement.stands and not claim.signals_change:
         return None
-    (query,) = bank.models.embedder.queries([statement.text])
+    (query,), claim = bank.models.embedder.queries([statement.text]), _with_move_checked(bank, claim)
+    corrects = claim.now or claim_of(statement.text).replaced
     while True:
         with bank.index(key) as index:
-            rivals = _rivals(index, query, statement)
-            same, older, newer = _compare(
-                bank, statement, query, said, [r for r in rivals if r.id not in siblings or _corrects(statement)]
+            near = [row for row in index.nearest(query, RIVALS) if row.stated]
+            rivals = {row.id: row for row in (*near, *index.setting(claim.attributes, claim.owner))}
+            found = _compare(
+                bank, claim, query, said, [r for id, r in rivals.items() if corrects or id not in siblings]
             )
-            if not (statement.stands or older or claim.owner or (claim.now and claim.attributes)):
+            if not (statement.stands or found.older or claim.owner or (claim.now and claim.attributes)):
                 return None
             with bank.writing(key) as rows:
                 if rows.stamp() != index.stamp:
                     continue  # another process wrote for this user meanwhile
-                if same:
-                    used, pinned = max(same.used, said), same.pinned or statement.pinned
-                    expires = None if pinned or same.expires is None else same.expires + max(said - same.said, 0)
-                    values = {"said": max(same.said, said), "used": used, "pinned": pinned, "expires": expires}
-                    rows.update([same.id], strength=same.strength + 1, **values)
-                    rows.update([row.id for row in older], superseded_by=same.id)
-                    return str(same.id)
-                successor = newer.id if newer else None
-                row = new_row(
-                    bank,
-                    statement.text,
-                    statement.kind,
-                    query.vector,
-                    said,
-                    pinned=statement.pinned,
-                    stated=True,
-                    superseded_by=successor,
-                )
-                rows.update([old.id for old in older], superseded_by=row["id"])
-                insert(bank, rows, [row])
-                return str(row["id"])
+                if found.same:
+                    id = _strengthen(rows, found.same, said, pinned=statement.pinned)
+                else:
+                    more = {
+                        "stated": True,
+                        "attributes": ",".join(sorted(claim.attributes)),
+                        "superseded_by": found.newer,
+                    }
+                    row = new_row(
+                        bank, statement.text, statement.kind, query.vector, said, pinned=statement.pinned, **more
+                    )
+                    insert(bank, rows, [row])
+                    id = row["id"]
+                rows.update(found.older, superseded_by=id)
+                return id
 
 
-def _corrects(statement: Statement) -> bool:
-    claim = claim_of(statement.text)
-    return claim.replaced or claim.now
+@dataclass
+class _Relations:
+    """The memory that a statement repeats, those that it supersedes, and one said later that supersedes it."""
+
+    same: Row | None = None
+    older: list[str] = field(default_factory=list)
+    newer: str | None = None
 
 
-def _rivals(index: UserIndex, query: Query, statement: Statement) -> list[Row]:
-    claim = claim_of(statement.text, statement.kind == "instruction")
-    near = [row for row in index.nearest(query, RIVALS) if row.stated]
-    return list({row.id: row for row in (*near, *index.setting(claim.attributes, claim.owner))}.values())
-
-
-def _compare(
-    bank: Bank, statement: Statement, query: Query, said: float, rivals: Sequence[Row]
-) -> tuple[Row | None, list[Row], Row | None]:
-    """The memory that it repeats, those that it supersedes, and one said later that supersedes it."""
-    claim = claim_of(statement.text, statement.kind == "instruction", statement.context)
-    same, older, newer = None, [], None
-
+def _compare(bank: Bank, claim: Claim, query: Query, said: float, rivals: Sequence[Row]) -> _Relations:
     def contradiction(earlier: str, later: str) -> float:
         return bank.models.inference.contradiction(earlier, later)
 
+    found = _Relations()
     for row in rivals:
-        other, cosine = (
-            claim_of(row.text, row.kind == "instruction"),
-            float(vector_of(row) @ query.vector) * query.legible,
-        )
+        other, cosine = stored_claim(row), float(vector_of(row) @ query.vector) * query.legible
         if repeats(claim, other):
-            same = row
+            found.same = row
         elif row.said <= said and supersedes(claim, other, cosine, contradiction, safety=is_safety_fact(row.text)):
-            older.append(row)
-        elif row.said > said and supersedes(other, claim, cosine, contradiction, safety=is_safety_fact(statement.text)):
-            newer = row
-    return same, older, newer
+            found.older.append(row.id)
+        elif row.said > said and supersedes(other, claim, cosine, contradiction, safety=is_safety_fact(claim.text)):
+            found.newer = row.id
+    return found
+
+
+def _strengthen(rows: UserRows, row: Row, said: float, *, pinned: bool) -> str:
+    pinned = pinned or row.pinned
+    expires = None if pinned or row.expires is None else row.expires + max(said - row.said, 0)
+    rows.update(
+        [row.id],
+        strength=row.strength + 1,
+        said=max(row.said, said),
+        used=max(row.used, said),
+        pinned=pinned,
+        expires=expires,
+    )
+    return str(row.id)
+
+
+def _with_move_checked(bank: Bank, claim: Claim) -> Claim:
+    """ "We moved to Slack" is no change of home. The embedder says whether the name is more like a place."""
+    if "home" not in claim.attributes or not (moved := _MOVED_TO.search(claim.text)):
+        return claim
+    name, place, product = bank.models.embedder.questions([moved[1], _A_PLACE, _A_PRODUCT])
+    return (
+        claim
+        if name @ place >= name @ product - PRODUCT_LEAD
+        else replace(claim, attributes=claim.attributes - {"home"})
+    )

@@ -1,6 +1,7 @@
 """Connections, transactions and the head row."""
 
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -71,10 +72,15 @@ class Database:
 
     def scrub(self) -> None:
         """Leave no trace of deleted rows: rewrite the file, and empty the write-ahead log."""
+        deadline = time.monotonic() + WRITER_WAIT_SECONDS
         with self._transaction("VACUUM") as connection:
-            busy = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]
-        if busy:
-            raise StoreError(f"The rows are deleted, but an open reader keeps their bytes in {self.name}. Erase again.")
+            # SQLite waits for readers, but gives up at once if another checkpoint is under way.
+            while connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]:
+                if time.monotonic() > deadline:
+                    raise StoreError(
+                        f"The rows are deleted, but a reader keeps their bytes in {self.name}. Erase again."
+                    )
+                time.sleep(0.02)
 
     def close(self) -> None:
         self._engine.dispose()

@@ -153,6 +153,7 @@ memories = sa.Table(
     sa.Column("strength", sa.Integer, nullable=False),  # how often it was said
     sa.Column("pinned", sa.Boolean, nullable=False),
     sa.Column("stated", sa.Boolean, nullable=False),  # drawn from a message, and so open to conflicts
+    sa.Column("attributes", sa.Text, nullable=False),  # the one-valued ones that it sets, joined by commas
     sa.Column("metadata", sa.JSON, nullable=False),
     sa.Column("superseded_by", sa.Text),
     sa.Column("path", sa.Text),

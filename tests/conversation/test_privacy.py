@@ -23,7 +23,7 @@ def test_erasing_leaves_the_users_words_in_no_file_and_spares_the_others(ws, fol
     ws.memory("bo").observe("I keep goats.")
     questions = [f"I collect zanzibarite number {n}. Is zanzibarite rare?" for n in range(10)]
     ws.ask_many(questions, user="ana-the-user")
-    ws.sweep([{"question": question} for question in questions], objective="f1", apply=True)
+    ws.sweep([{"question": question, "answer": ""} for question in questions], objective="f1", apply=True)
     exported = json.dumps(ws.memory("ana-the-user").export())
     assert "I collect zanzibarite" in exported and "Is zanzibarite rare?" in exported
     with Workspace(folder) as other:

@@ -119,6 +119,7 @@ def upgrade() -> None:
         sa.Column("strength", sa.Integer(), nullable=False),
         sa.Column("pinned", sa.Boolean(), nullable=False),
         sa.Column("stated", sa.Boolean(), nullable=False),
+        sa.Column("attributes", sa.Text(), nullable=False),
         sa.Column("metadata", sa.JSON(), nullable=False),
         sa.Column("superseded_by", sa.Text(), nullable=True),
         sa.Column("path", sa.Text(), nullable=True),
