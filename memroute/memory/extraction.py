@@ -47,14 +47,16 @@ _REMEMBER = _pattern(
 _FORGET = _pattern(
     r"""^(?:(?:can|could|will|would)\ you\ |i(?:\ want|['’]d\ like|\ need)\ you\ to\ )?
     (?:(?:please|just|actually|now),?\ )*
-    (?:(?:forget|(?:don['’]?t|do\ not)\ (?:remember|store|save|keep\ a\ record\ of)|stop\ remembering)\b
+    (?:(?:forget|(?:i\ )?(?:don['’]?t|do\ not)\ want\ you\ (?:to\ )?(?:remember|keep|stor|sav|know)\w*
+        |stop\ (?:storing|keeping\ track\ of)|(?:don['’]?t|do\ not)\ (?:remember|store|save|keep\ a\ record\ of)
+        |stop\ remembering)\b
         (?!\s*(?:all\ )?(?:about\ )?it\W*$)(?=.*\b(?:my|me|i|our|we|that|this|about|everything)\b)
     |(?:delete|erase|remove|wipe|clear|scrub|drop)\b
         (?=\s+(?:(?:everything|anything)\ (?:about|you|i)|what|where\ i|the\ (?:fact|bit|part|memory\ (?:of|about)))\b
         |.*\b(?:your\ (?:memory|memories)|from\ memory|i\ (?:said|told|mentioned|gave)|you\ (?:remember|know))\b))
     |^(?=.*\b(?:should\ be\ forgotten|(?:rather|wish|prefer)\ you\ (?:forgot|didn['’]?t\ (?:keep|store|remember))))
     |^(?!.*(?:怎么|什么|如何))(?:(?:请|麻烦)你?(?:帮我)?忘[记了]|(?:请|麻烦)?你?(?:帮我)?
-        (?:忘掉|别记住?|不要记住?|删[掉除]关于|把(?=.*忘[掉了记])))"""
+        (?:忘掉|别记住?|不要记住?|删[掉除]关于|把(?=.*(?:忘[掉了记]|(?:记忆|信息|记录).{0,2}删))))"""
 )
 _QUESTION = _pattern(
     r"""[?？]\W*$|^(?:what|which|who|whose|where|why|how|when(?!\s+(?:you|i|we)\b))\b
@@ -114,6 +116,7 @@ _CHATTER = _pattern(
     |get\ it|heard)\b
     |^i(?:['’]ve|\ have)\ (?:never\ )?heard\b|^(?:it|that|this|they|those|there|he|she)\b(?!.*\bmy\b)
     |^(?:\S+\ ){1,4}(?:it|that|them|this|those|one|there)(?:\ too|\ a\ lot|\ yet)?\W*$
+    |\b(?:them|those|that\ \w+|it\ so\ far)(?:\ too|\ before)?\W*$|^(?:sounds|looks|seems|mine\ too)\b
     |^我(?:知道|明白|懂|同意|很好|先|回来|在$|没事)"""
 )
 _EMPTY_WORDS = frozenset(

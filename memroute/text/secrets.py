@@ -6,11 +6,15 @@ _NOUN = r"""\b(?:pass(?:word|code|phrase|wd)|pwd|pw|pin|cvv|cvc|ssn|iban|otp|see
     |(?:api|secret|private|access|ssh|licen[cs]e)[\ _-]?key|secret|token|credential|login|combination
     |(?:security|verification|access|door|alarm|backup|2fa|auth\w*)\ (?:code|answer)
     |(?:card|account|passport|routing|social\ security|national\ insurance|licen[cs]e)\ (?:number|no))s?\b"""
-_CHINESE_NOUN = "(?:密码|口令|密钥|验证码|卡号|身份证|护照号|助记词)"
+_CHINESE_NOUN = "(?:密码|口令|密钥|验证码|卡号|身份证|护照号|助记词|密保|安全码|门禁码|取款码)"
 _MENTIONED = re.compile(f"{_NOUN}|{_CHINESE_NOUN}", re.IGNORECASE | re.VERBOSE)
 _STATED = re.compile(
     rf"""{_NOUN}(?:(?:[^.;?]|\.(?=\w)){{0,80}}?(?:\b(?:is|was|are|to|as)\b|[:=]|['’]s)\s*\S|\s+(?:\w+\s+){{0,2}}\S*\d)
     |\b(?:is|as)\ (?:my|the|our)\ (?:\w+\ )?(?:password|pin|passcode)\b
+    |(?<!zip\ )(?<!post\ )(?<!postal\ )(?<!area\ )(?<!error\ )(?<!promo\ )\b(?:code|key|combo|pass|passkey|keycode)\b
+        [^.;?]{{0,40}}?(?:\bis|[:=]|['’]s)\s*\S*\d\S\S
+    |\b(?:maiden\ name|security\ question|mnemonic)\b
+    |\b(?:log|sign)\ ?[io]n\b[^.;?]{{0,40}}\b(?:with|using)\ [^\s@]*\d[^\s@]*(?!\S)
     |{_CHINESE_NOUN}.{{0,6}}(?:[是为:：成]|[A-Za-z0-9]{{4}})""",
     re.IGNORECASE | re.VERBOSE,
 )

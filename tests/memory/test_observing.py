@@ -63,6 +63,7 @@ def test_what_can_both_be_true_stays(ana, pair):
         "How do I reset my password?",
         "If I moved to Linz, I would cycle more.",
         "My PIN is 4471.",
+        "The code for my garage is 8812.",
         "Remember that my password is red, fox!",
         "My card is 4000 0566 5566 5556",
         "我的密码是abc123。",
