@@ -11,6 +11,7 @@ from memroute import Workspace
 if __name__ == "__main__":
     options = parser(__doc__)
     options.add_argument("--rewordings", type=int, default=0, help="the default setting, 3, takes over 15 minutes")
+    options.add_argument("--epochs", type=int, default=5)
     arguments = options.parse_args()
     facts = {}
     for file in sorted((arguments.data / "pararel/trex_lms_vocab").glob("*.jsonl")):
@@ -19,7 +20,10 @@ if __name__ == "__main__":
             for row in map(json.loads, file.read_text().splitlines()):
                 facts[row["sub_label"].casefold()] = pattern.replace("[X]", row["sub_label"]) + "?", row["obj_label"]
     pairs = random.Random(7).sample(sorted(facts.values()), 8030)
-    ws = Workspace(arguments.keep / "large", settings=UNLIMITED | {"training": {"rewordings": arguments.rewordings}})
+    ws = Workspace(
+        arguments.keep / "large",
+        settings=UNLIMITED | {"training": {"rewordings": arguments.rewordings, "max_epochs": arguments.epochs}},
+    )
     update = ws.learn(
         [{"question": question, "answer": answer} for question, answer in pairs[:8000]], on_conflict="first"
     )

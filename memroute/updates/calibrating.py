@@ -31,6 +31,7 @@ MIN_FACTS = 30  # with fewer, made-up questions say too little to train a classi
 HARDER = 1.6
 LOWEST_THRESHOLD = 0.7  # made-up questions are never trusted further than this
 HELD_OUT_KINDS = ("held-out fact", "held-out wording")
+ENOUGH_WORDINGS = 60
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.08, 400
 # How many of each kind are made, whatever the ledger's size.
 REWORDINGS = 500
@@ -108,9 +109,15 @@ def _cold_start(calibration: Calibration, max_error: float) -> Calibration:
         return calibration
     classifiers, scores, _ = fit_classifiers(samples)
     allowed = THRESHOLDS[THRESHOLDS >= LOWEST_THRESHOLD]
-    row = estimate(scores >= allowed[:, None], np.array([sample.right for sample in samples]), HARDER * max_error)
-    if row is None:
+    accepts, right = scores >= allowed[:, None], np.array([sample.right for sample in samples])
+    rows = [estimate(accepts, right, HARDER * max_error)]
+    # The user's own held-out wordings are no harder than real questions, so they get no allowance.
+    if sum(sample.kind == HELD_OUT_KINDS[1] for sample in samples) >= ENOUGH_WORDINGS:
+        own = np.array([sample.kind in HELD_OUT_KINDS for sample in samples])
+        rows.append(estimate(accepts[:, own], right[own], max_error))
+    if None in rows:
         return calibration
+    row = min(row for row in rows if row is not None)
     return replace(
         calibration, basis="made-up", classifiers=classifiers, threshold=float(allowed[row]), questions=len(samples)
     )
