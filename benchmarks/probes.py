@@ -7,7 +7,7 @@ from common import parser, report
 from memroute import Workspace
 from memroute.models.hub import locate
 
-GPT2, RELATIONS = "openai-community/gpt2", ("P19", "P30", "P413")
+GPT2, RELATIONS = "openai-community/gpt2", ("P19", "P30", "P105")
 
 
 def against_peer(ws: Workspace, folder) -> None:

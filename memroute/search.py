@@ -5,7 +5,8 @@ An index is a cache in memory. Its owner feeds it from the database.
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import faiss
@@ -75,13 +76,15 @@ class HybridIndex:
         if not self._dense or not len(self) or not queries:
             return [[] for _ in queries]
         depth = min(max(k, CANDIDATES), len(self))
-        _, nearest = self._dense.search(np.stack([query.vector for query in queries]), depth)
+        with _one_thread():
+            _, nearest = self._dense.search(np.stack([query.vector for query in queries]), depth)
         results = []
         for query, dense_ids in zip(queries, nearest.tolist(), strict=True):
             lexical = self._bm25(query.text, depth)
             ids = sorted({*dense_ids, *lexical})
             # An embedder maps all text that it cannot read to the same place.
-            cosines = (self._dense.reconstruct_batch(np.array(ids)) @ query.vector * query.legible).clip(0, 1)
+            with _one_thread():
+                cosines = (self._dense.reconstruct_batch(np.array(ids)) @ query.vector * query.legible).clip(0, 1)
             weight = 1 - (1 - LEXICAL_WEIGHT) * query.legible
             hits = [
                 Hit(id, (1 - LEXICAL_WEIGHT) * cosine + weight * lexical.get(id, 0.0), cosine)
@@ -105,6 +108,17 @@ class HybridIndex:
         full = max(found[0][0], sum(math.log(1 + (len(self) - n + 0.5) / (n + 0.5)) for n in counts))
         ids = searcher.fast_field_values("id", [address for _, address in found])
         return {int(id): score / full for id, (score, _) in zip(ids, found, strict=True) if id is not None}
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """FAISS has a thread pool of its own. Its idle threads spin, and slow torch's next forward pass."""
+    threads = faiss.omp_get_max_threads()
+    faiss.omp_set_num_threads(1)
+    try:
+        yield
+    finally:
+        faiss.omp_set_num_threads(threads)
 
 
 def _spaced(text: str) -> str:
