@@ -87,6 +87,12 @@ def test_an_old_answer_inside_the_new_one_is_still_outdated(ws):
     assert ws.ask("For how many years are cracks in the frame covered by warranty?").text != "ten years"
 
 
+def test_a_misspelt_name_does_not_fetch_the_old_answer_from_a_document(ws):
+    ws.index([{"id": "story", "text": "Who founded Quillon Bikes? It was Marit Oyelaran."}])
+    ws.teach("Who founded Quillon Bikes?", "Ada Quill")
+    assert "Marit" not in ws.ask("Who founded Quilon Bikes?").text
+
+
 def test_an_expired_fact_is_not_served(ws):
     ws.learn([{"question": "How much does the Wren cost?", "answer": "$1,890", "expires": "2001-01-01"}])
     assert ws.ask("How much does the Wren cost?").route == "abstain"

@@ -60,10 +60,14 @@ def agrees(finding: Finding, current: Version, old: Version) -> bool:
     return repeats(finding, current)
 
 
-def is_stale(finding: Finding, outdated: Outdated, *, may_mean: bool) -> bool:
+def is_stale(question: str, finding: Finding, outdated: Outdated, *, may_mean: bool) -> bool:
     """Whether a passage's answer is one that the ledger has since changed or withdrawn."""
     if not repeats(finding, outdated.old):  # it may be the old answer in other words
         return may_mean and outdated.current is not None and not outdated.conflict
     if outdated.conflict:
-        return finding.covers(outdated.old) == 1
+        # A passage that has all of the fact's words, and not all of the question's, was found by a misspelling.
+        whole = finding.passage.chunk.captioned
+        return (
+            finding.covers(outdated.old) == 1 or coverage(question, whole) < coverage(outdated.old.question, whole) == 1
+        )
     return may_mean or finding.covers(outdated.old) >= QUOTE_COVERAGE

@@ -126,7 +126,7 @@ class Readings:
         (checks,) = self._check([pending], [[(fact.question, fact.answer) for fact in asked]])
         may_mean = {fact for fact, odds in zip(asked, checks, strict=True) if _probability(odds) >= MAYBE_SAME}
         reason = f"{finding.passage.chunk.document_id} gives an answer that the ledger overrules"
-        stale = [one for one in suspects if is_stale(finding, one, may_mean=one.old in may_mean)]
+        stale = [one for one in suspects if is_stale(pending.question, finding, one, may_mean=one.old in may_mean)]
         meant = [one.current for one in stale if one.current and one.old in may_mean and not one.conflict]
         if fact := next(iter(meant + [fact for fact in rivals if fact in may_mean]), None):
             return pending.from_fact(fact, "retrieval", finding.confidence, reason, read=True)
