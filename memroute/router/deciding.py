@@ -75,7 +75,8 @@ class Decider:
     def gather(self, case: Case, explanation: Explanation) -> PendingRead:
         """The facts and passages that the reader may use."""
         query, hints, vocabulary = case.query, case.hints, self._snapshot.ledger.vocabulary
-        close = [hint for hint in hints if hint.score >= hints[0].score - FACT_SCORE_GAP]
+        # A distilled fact is not worth the reader's check, since the reader can read its passage instead.
+        close = [hint for hint in hints if hint.score >= hints[0].score - FACT_SCORE_GAP and not hint.fact.passage]
         near = (nearness(query.text, hint, hints, vocabulary, self._models.embedder) for hint in close)
         facts, passages = tuple(filter(is_candidate, near))[:FACTS_CHECKED], self._passages(query)
         answers, swept = self._settings.answers, self._calibration
