@@ -27,6 +27,7 @@ class Nearness:
     extra_gap: float = 0.0
     missing_names: int = 0
     extra_names: int = 0
+    refilled: bool = False
     asks_otherwise: bool = False
     conflict: str | None = None
 
@@ -61,6 +62,7 @@ def nearness(
         extra_gap=gap(found.extra, found.missing + found.shared),
         missing_names=found.missing_names,
         extra_names=found.extra_names,
+        refilled=found.refilled,
         asks_otherwise=found.asks_otherwise,
         conflict=found.conflict,
     )

@@ -58,7 +58,8 @@ def observe(
         nearest = _with_ties_broken(queries, nearest, weights)
     for n, (query, hints) in enumerate(zip(queries, nearest, strict=True)):
         near = nearness(query.text, hints[0], hints, ledger.vocabulary, embedder) if hints else None
-        evidence = Evidence(query.text, near) if near and is_candidate(near) else None
+        # Only the reader can tell "the warranty on the charger" from a rewording of "on the battery".
+        evidence = Evidence(query.text, near) if near and is_candidate(near) and not near.refilled else None
         cases.append(Case(query, hints, near, evidence))
         key = weights and evidence and hints[0].fact.trainable and weights.held.get(hints[0].fact.digest)
         if key and evidence and worth_drafting(evidence):

@@ -78,6 +78,7 @@ class Wording:
 class Difference:
     """`missing` are the fact's words that the question lacks, and `extra` the other way round.
 
+    `refilled` says that the question has another word in a slot that tells this fact from a rival.
     `conflict` says why the question cannot mean this fact, if it cannot.
     """
 
@@ -86,6 +87,7 @@ class Difference:
     shared: list[str]
     missing_names: int
     extra_names: int
+    refilled: bool
     asks_otherwise: bool
     conflict: str | None
 
@@ -170,6 +172,7 @@ def compare(
         shared=[term.word for term in near.terms if term not in missing],
         missing_names=len(telling(needed)) + refilled,
         extra_names=len(telling(extra)) + refilled,
+        refilled=bool(refilled),
         asks_otherwise=bool(asked.asks_for) and all(w.asks_for not in (None, asked.asks_for) for w in known),
         conflict=conflict,
     )
