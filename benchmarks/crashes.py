@@ -61,10 +61,13 @@ if __name__ == "__main__":
         kinds = ("teach", "teach", "rollback"), ("teach", "rollback"), ("learn",), ("rollback",) * 50
         process, pipe = started(folder, f"r{round}", kinds=itertools.cycle(kinds[round % 4]))
         assert pipe.poll(60), "the workspace did not open and answer"
+        messages = [pipe.recv()]
+        if round % 4 < 2:  # a first teach loads its caches; the kill should land among warm writes
+            messages.append(pipe.recv())
         time.sleep(rng.uniform(0, (1.0, 1.0, 4.0, 0.02)[round % 4]))
         process.kill()
         process.join()
-        messages = received(pipe)
+        messages += received(pipe)
         acknowledged |= {question: answer for question, answer in messages if question != "began"}
         during[dict(messages)["began"]] += 1
         losses += lost(folder, acknowledged)
